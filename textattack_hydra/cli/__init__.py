@@ -1,0 +1,1 @@
+"""The `hydratext` command: parse, call, print."""

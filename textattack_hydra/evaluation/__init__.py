@@ -1,0 +1,1 @@
+"""Records in, findings out: metrics, comparisons, reports, transfer and hardening."""

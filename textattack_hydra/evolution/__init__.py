@@ -1,0 +1,1 @@
+"""The searches, on integer vectors. Nothing here knows text, torch or TextAttack."""

@@ -1,0 +1,1 @@
+"""What TextAttack sees: goal functions, search methods and recipes."""

@@ -1,0 +1,1 @@
+"""Rows in, records out: reading files, scheduling and the run folder."""

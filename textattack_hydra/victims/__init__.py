@@ -1,0 +1,1 @@
+"""Anything that classifies, behind one interface and one query gate."""
