@@ -1,0 +1,86 @@
+"""What every source of substitutes shares: the rules on what may replace a word, and TextAttack's interface."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+
+from textattack.shared import AttackedText
+from textattack.shared.utils import words_from_text
+from textattack.transformations import WordSwap
+
+from textattack_hydra.substitutes.function_words import NEGATIONS
+from textattack_hydra.substitutes.spelling import article_before, indefinite_article, match_case
+from textattack_hydra.substitutes.words import Slot, Word, editable_words, find_words
+
+
+class SubstituteSource(WordSwap):
+    """A TextAttack word swap that can also list all of a text's substitutes at once.
+
+    A subclass implements `propose`. Whatever it proposes passes the same rules.
+    """
+
+    @abstractmethod
+    def propose(self, text: str, words: Sequence[Word]) -> Iterable[Iterable[str]]:
+        """The candidates for each of these words of the text, in a repeatable order."""
+
+    def slots(self, text: str) -> list[Slot]:
+        """The editable words that have a substitute, in text order."""
+        return [slot for slot in self.slots_at(text, editable_words(text)) if slot.substitutes]
+
+    def slots_at(self, text: str, words: Sequence[Word]) -> list[Slot]:
+        """One slot for each of these words of the text, with or without substitutes."""
+        return [
+            Slot(*word, _usable(candidates, word.text, article_before(text, word.start)))
+            for word, candidates in zip(words, self.propose(text, words), strict=True)
+        ]
+
+    def _get_transformations(
+        self, current_text: AttackedText, indices_to_modify: Collection[int]
+    ) -> list[AttackedText]:
+        transformed = []
+        for field, text in enumerate(_fields(current_text)):
+            words = editable_words(text)
+            wanted = {
+                index: word
+                for word, index in zip(words, word_indices(current_text, field, words), strict=True)
+                if index in indices_to_modify
+            }
+            for index, slot in zip(wanted, self.slots_at(text, list(wanted.values())), strict=True):
+                transformed += [current_text.replace_word_at_index(index, new) for new in slot.substitutes]
+        return transformed
+
+
+def word_indices(attacked_text: AttackedText, field: int, slots: Sequence[Slot | Word]) -> list[int | None]:
+    """Each slot's index in `attacked_text.words`, or None where TextAttack does not see it as one word."""
+    offset = sum(len(text) + 1 for text in _fields(attacked_text)[:field])  # a line break joins the fields
+    joined = attacked_text.text
+    index_of_span = {}
+    end = 0
+    for index, word in enumerate(attacked_text.words):
+        start = joined.index(word, end)  # the way TextAttack itself finds the word that it replaces
+        end = start + len(word)
+        index_of_span[start - offset, end - offset] = index
+    return [index_of_span.get((slot.start, slot.end)) for slot in slots]
+
+
+def _fields(attacked_text: AttackedText) -> tuple[str, ...]:
+    fields = attacked_text.tokenizer_input
+    return (fields,) if isinstance(fields, str) else fields
+
+
+def _usable(candidates: Iterable[str], word: str, article: str | None) -> tuple[str, ...]:
+    cased = dict.fromkeys(match_case(candidate, word) for candidate in candidates)
+    return tuple(
+        substitute
+        for substitute in cased
+        if substitute.lower() != word.lower()
+        and substitute.lower() not in NEGATIONS
+        and _is_one_word(substitute)
+        and (article is None or article == indefinite_article(substitute))
+    )
+
+
+@lru_cache(maxsize=2**16)
+def _is_one_word(text: str) -> bool:
+    """Anything else would shift the positions of the words after it."""
+    return words_from_text(text) == [text] == [word.text for word in find_words(text)]

@@ -1,0 +1,47 @@
+"""Substitutes from a user's own table."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from unicodedata import normalize
+
+from textattack_hydra.errors import SetupError
+from textattack_hydra.substitutes.source import SubstituteSource
+from textattack_hydra.substitutes.words import Word
+
+_EXPECTED = 'A table of substitutes maps each word to a list of words, as in {"good": ["fine", "nice"]}'
+
+
+class WordSwapTable(SubstituteSource):
+    """Looks each word up in a mapping from word to list of words, whatever its case."""
+
+    def __init__(self, table: Mapping[str, Sequence[str]]) -> None:
+        super().__init__()
+        if not isinstance(table, Mapping) or not table:
+            raise SetupError(f"{_EXPECTED}; got {table!r:.60}.")
+        self._table: dict[str, list[str]] = {}
+        for word, substitutes in table.items():
+            if not isinstance(substitutes, list | tuple) or not all(
+                isinstance(entry, str) for entry in (word, *substitutes)
+            ):
+                raise SetupError(f"{_EXPECTED}; got {word!r}: {substitutes!r:.60}.")
+            self._table.setdefault(_key(word), []).extend(substitutes)
+        self.entries = len(self._table)
+
+    @classmethod
+    def from_file(cls, path: Path) -> "WordSwapTable":
+        try:
+            table = json.loads(path.read_bytes())
+        except (OSError, ValueError) as error:
+            raise SetupError(f"Cannot read {path} as JSON: {error}. {_EXPECTED}.") from error
+        return cls(table)
+
+    def propose(self, text: str, words: Sequence[Word]) -> Iterable[Iterable[str]]:
+        return [self._table.get(_key(word.text), ()) for word in words]
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["entries"]
+
+
+def _key(word: str) -> str:
+    return normalize("NFC", word.lower())

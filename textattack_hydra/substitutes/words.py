@@ -1,0 +1,82 @@
+"""Which spans of a text are words, and which of those may be edited."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import regex
+
+from textattack_hydra.substitutes.function_words import FUNCTION_WORDS, NEGATIONS, NUMBERS
+
+
+class Word(NamedTuple):
+    """A word and its character offsets."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Slot(NamedTuple):
+    """An editable word, its character offsets and what may replace it."""
+
+    start: int
+    end: int
+    word: str
+    substitutes: tuple[str, ...]
+
+
+# Every repeat that can fail is bounded or stops at its own opening character, which keeps the scan linear.
+_TOKEN = regex.compile(
+    r"""
+    <[/!]?[a-z][^<>]*+> | &lt;/?[a-z][^&<>]*+&gt;                    # a tag, plain or escaped
+    | &\#?\w{1,32}+; | \#\d{1,7}+; | quot;                           # an entity, whole or with its & lost
+    | -[lr][rsc]b-                                                   # a Treebank bracket
+    | (?:[a-z]{2,8}+://|www\.)[^\s<>]++                              # a URL
+    | \w[\w.+-]{0,63}+@[\w-]{1,63}+(?:\.[\w-]++)++                   # a mail address
+    | \w[\w-]{0,62}+(?:\.[\w-]{1,63}+){0,3}\.(?:com|org|net|edu|gov|io)\b(?:/[^\s<>]*+)?
+    | (?P<word>
+        \p{L}(?:\.\p{L}\b)++                                         # initials, as in U.S.
+        | [\p{L}\p{N}][\p{L}\p{N}\p{M}]*+
+          (?: (?:['’`´@\-‐‑\u00ad\u200c\u200d] | [_*]++ | (?<=\d)[.,:/](?=\d))
+              [\p{L}\p{N}][\p{L}\p{N}\p{M}]*+ )*+
+    )
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_PLAIN_WORD = regex.compile(r"\p{L}[\p{L}\p{M}\p{N}-]+")
+# A hashtag, a mention, or the half of a compound that a stray hyphen marks. Two hyphens are a dash.
+_ATTACHED_BEFORE = regex.compile(r"(?<=[#@]|[^\s-]-)")
+_ATTACHED_AFTER = regex.compile(r"-(?!-)|(?<=s)['’]| n['’]t\b")
+_NEVER_IN_COMPOUNDS = NEGATIONS | NUMBERS
+
+
+def find_words(text: str) -> list[Word]:
+    """Everything that counts as a word: not markup, entities, addresses or punctuation."""
+    return [Word(*match.span(), match[0]) for match in _TOKEN.finditer(text) if match["word"]]
+
+
+def editable_words(text: str) -> list[Word]:
+    """The words that a substitute may replace: no function word, negation, number or fragment."""
+    return [word for word in find_words(text) if _is_editable(text, word)]
+
+
+def _is_editable(text: str, word: Word) -> bool:
+    lowered = word.text.lower()
+    return (
+        lowered not in FUNCTION_WORDS
+        and _PLAIN_WORD.fullmatch(word.text) is not None
+        and _NEVER_IN_COMPOUNDS.isdisjoint(lowered.split("-"))
+        and not _ATTACHED_BEFORE.match(text, word.start)
+        and not _ATTACHED_AFTER.match(text, word.end)
+    )
+
+
+def apply_edits(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Replace each span (start, end) by its string. The edits come in text order and do not overlap."""
+    pieces = []
+    kept_from = 0
+    for start, end, replacement in edits:
+        pieces += text[kept_from:start], replacement
+        kept_from = end
+    pieces.append(text[kept_from:])
+    return "".join(pieces)
