@@ -1,0 +1,33 @@
+"""Algorithm 1, without the queries that cannot change its answer."""
+
+from random import Random
+
+from textattack_hydra.evolution.population import Population
+from textattack_hydra.evolution.problem import Problem
+from textattack_hydra.evolution.solutions import Solution, mutate, neighbours
+
+GENERATIONS = 2000
+
+
+def hydra_search(problem: Problem, population: Population, rng: Random, generations: int) -> str:
+    """Evolve the population, and say why the search stopped."""
+    sizes = problem.sizes
+    visited = {population.best.solution}
+    centre: Solution | None = None
+    for _ in range(generations):
+        parent = rng.choice(population.members)  # line 3
+        for offspring in mutate(parent.solution, sizes, rng):  # line 4
+            visited.add(offspring)
+            if population.could_admit(offspring):
+                population.try_out(offspring)
+
+        # The second stopping rule. Holding one unvisited neighbour spares a scan in every generation.
+        if population.best.solution != centre:
+            centre = population.best.solution
+            around = neighbours(centre, sizes)
+            unvisited = next(around, None)
+        while unvisited in visited:
+            unvisited = next(around, None)
+        if unvisited is None:
+            return "converged"
+    return "generations"

@@ -1,0 +1,74 @@
+"""The one place where an example's queries are remembered, counted and limited."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+
+from textattack_hydra.victims.answers import Answer
+from textattack_hydra.victims.transformer import Input
+from textattack_hydra.victims.victim import Victim
+
+
+class SearchOver(Exception):  # noqa: N818 - an ordinary end, not an error
+    """Raised through a search to end it. Its text is the stop reason."""
+
+
+class Gate:
+    """A query is a distinct text that reached the victim, the original included, or a recheck of one."""
+
+    def __init__(
+        self,
+        victim: Victim,
+        budget: float = math.inf,
+        time_limit: float = math.inf,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.victim, self.budget = victim, budget
+        self.queries = 0
+        self.repeats = 0  # proposals in a row that were already answered
+        self._clock, self._deadline = clock, clock() + time_limit
+        # Keyed by hash: thousands of variants of a long text would take far more memory than the model.
+        self._answers: dict[int, Answer] = {}
+
+    def ask(self, inputs: Sequence[Input]) -> list[tuple[Answer, int | None]]:
+        """Answer as many of the first inputs as one batch and the limits allow, at least one.
+
+        With each answer comes the number of its query, or None if it was remembered.
+        """
+        room = min(self.victim.batch_size, self.budget - self.queries)
+        fresh: dict[int, Input] = {}
+        taken: list[tuple[int, int | None]] = []
+        for text in inputs:
+            key = hash(text)
+            if key in self._answers or key in fresh:
+                self.repeats += 1
+                taken.append((key, None))
+            elif len(fresh) < room:
+                self.repeats = 0
+                fresh[key] = text
+                taken.append((key, self.queries + len(fresh)))
+            else:
+                break
+        if not taken:
+            raise SearchOver("budget spent")
+        if fresh:
+            self._spend(len(fresh))
+            self._answers.update(zip(fresh, self.victim.ask(list(fresh.values())), strict=True))
+        return [(self._answers[key], query) for key, query in taken]
+
+    def recheck(self, text: Input) -> Answer:
+        """Ask the exact model again. Its answer replaces the remembered one."""
+        self._spend(1)
+        (self._answers[hash(text)],) = self.victim.ask_exactly([text])
+        return self._answers[hash(text)]
+
+    def check_time(self) -> None:
+        if self._clock() > self._deadline:
+            raise SearchOver("timed out")
+
+    def _spend(self, queries: int) -> None:
+        if self.queries + queries > self.budget:
+            raise SearchOver("budget spent")
+        if self.queries:  # the original is always asked about
+            self.check_time()
+        self.queries += queries

@@ -1,0 +1,69 @@
+"""Any classifier as one kind of TextAttack ModelWrapper."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
+
+from textattack_hydra.inference import evaluating
+from textattack_hydra.victims.answers import Answer, Classes, read_answers
+from textattack_hydra.victims.transformer import DEFAULT_BATCH_SIZE, Input, TransformerClassifier, ignores_padding
+
+Classifier = Callable[[list[Input]], Any]
+
+
+class Victim(ModelWrapper):
+    """Calls a classifier in batches, without dropout, and reads its replies.
+
+    `rough` is a quicker, less exact copy of the classifier to search with. `rechecks` is how many more
+    times the classifier itself must give a flip before it is believed.
+    """
+
+    def __init__(
+        self,
+        classifier: Classifier,
+        classes: Sequence[object] | None = None,
+        rough: Classifier | None = None,
+        rechecks: int = 0,
+    ) -> None:
+        self.classifier = _without_needless_padding(classifier)
+        self.rough = rough
+        self.rechecks = max(rechecks, rough is not None)
+        self.model = getattr(classifier, "model", classifier)
+        self.classes = Classes(getattr(self.classifier, "classes", None) if classes is None else classes)
+        self.batch_size = DEFAULT_BATCH_SIZE
+        self.gives_scores = False  # true from the first answer that is more than a label
+
+    def __call__(self, text_input_list: list[Input], **_: Any) -> Any:
+        return self.classifier(text_input_list)
+
+    def ask(self, inputs: list[Input]) -> list[Answer]:
+        return self._answers(self.rough or self.classifier, inputs)
+
+    def ask_exactly(self, inputs: list[Input]) -> list[Answer]:
+        return self._answers(self.classifier, inputs)
+
+    def reach(self, texts: Sequence[str], field: int) -> int:
+        """How many characters of a field can affect the answer."""
+        reach = getattr(self.classifier, "reach", None)
+        return reach(texts, field) if reach else len(texts[field])
+
+    def _answers(self, classifier: Classifier, inputs: list[Input]) -> list[Answer]:
+        step = self.batch_size
+        if isinstance(classifier, TransformerClassifier):  # it sorts by length before it batches
+            classifier.batch_size, step = step, max(len(inputs), 1)
+        answers: list[Answer] = []
+        with evaluating(self.model):
+            for start in range(0, len(inputs), step):
+                batch = inputs[start : start + step]
+                answers += read_answers(classifier(batch), len(batch), self.classes)
+        self.gives_scores = self.gives_scores or any(answer.is_graded for answer in answers)
+        return answers
+
+
+def _without_needless_padding(classifier: Any) -> Any:
+    """Subclasses, and models for which padding matters, keep TextAttack's own behaviour."""
+    stock = type(classifier) is HuggingFaceModelWrapper
+    if stock and ignores_padding(classifier.model, classifier.tokenizer):
+        return TransformerClassifier(classifier.model, classifier.tokenizer)
+    return classifier
