@@ -15,3 +15,7 @@ class VictimError(HydraError, RuntimeError):
 
 class RunHalted(HydraError, RuntimeError):
     """No further row can be attacked for now. Finished rows are kept, and the run can be resumed."""
+
+
+class FewSubstitutesWarning(UserWarning):
+    """So few words can be edited that a failed attack is no sign of a robust model."""

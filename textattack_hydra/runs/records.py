@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
+from textattack_hydra.edits import Edit, FrontMember
 from textattack_hydra.errors import SetupError
 
 FORMAT_VERSION = 1
@@ -12,19 +13,6 @@ RESULTS = "results.jsonl"
 MANIFEST = "manifest.json"
 
 Status = Literal["success", "failure", "skipped", "error"]
-
-
-class Edit(TypedDict):
-    start: int  # character offsets into the record's `original`
-    end: int
-    original: str
-    substitute: str
-
-
-class FrontMember(TypedDict):
-    edits: list[Edit]
-    score: float | None  # f1; None in the decision-based setting, where it says nothing more
-    success: bool
 
 
 class Record(TypedDict):

@@ -47,7 +47,7 @@ class Encoder:
         lengths = [len(text) // CHARACTERS_A_TOKEN for text in texts]
         with fast_inference(self._layers):
             for batch in length_batches(lengths, BATCH_SIZE, self.device):
-                features = batch_to_device(self._pipeline.tokenize([texts[i] for i in batch]), self.device)
+                features = batch_to_device(self._pipeline.preprocess([texts[i] for i in batch]), self.device)
                 embedded = self._pipeline(features)["sentence_embedding"]
                 vectors.update(zip(batch, embedded.float().cpu().numpy(), strict=True))
         return _unit(np.array([vectors[i] for i in range(len(texts))]))

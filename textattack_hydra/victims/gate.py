@@ -25,31 +25,26 @@ class Gate:
     ) -> None:
         self.victim, self.budget = victim, budget
         self.queries = 0
-        self.repeats = 0  # proposals in a row that were already answered
         self._clock, self._deadline = clock, clock() + time_limit
         # Keyed by hash: thousands of variants of a long text would take far more memory than the model.
         self._answers: dict[int, Answer] = {}
 
-    def ask(self, inputs: Sequence[Input]) -> list[tuple[Answer, int | None]]:
+    def ask(self, inputs: Sequence[Input]) -> list[tuple[Answer, int]]:
         """Answer as many of the first inputs as one batch and the limits allow, at least one.
 
-        With each answer comes the number of its query, or None if it was remembered.
+        With each answer comes the number of queries spent when it arrived.
         """
         room = min(self.victim.batch_size, self.budget - self.queries)
         fresh: dict[int, Input] = {}
-        taken: list[tuple[int, int | None]] = []
+        taken: list[tuple[int, int]] = []
         for text in inputs:
             key = hash(text)
-            if key in self._answers or key in fresh:
-                self.repeats += 1
-                taken.append((key, None))
-            elif len(fresh) < room:
-                self.repeats = 0
+            if key not in self._answers and key not in fresh:
+                if len(fresh) >= room:
+                    break
                 fresh[key] = text
-                taken.append((key, self.queries + len(fresh)))
-            else:
-                break
-        if not taken:
+            taken.append((key, self.queries + len(fresh)))
+        if inputs and not taken:
             raise SearchOver("budget spent")
         if fresh:
             self._spend(len(fresh))
@@ -57,10 +52,13 @@ class Gate:
         return [(self._answers[key], query) for key, query in taken]
 
     def recheck(self, text: Input) -> Answer:
-        """Ask the exact model again. Its answer replaces the remembered one."""
+        """Ask the exact model, even about a known text. Its answer replaces the remembered one."""
         self._spend(1)
-        (self._answers[hash(text)],) = self.victim.ask_exactly([text])
-        return self._answers[hash(text)]
+        return self.remember(text, *self.victim.ask_exactly([text]))
+
+    def remember(self, text: Input, answer: Answer) -> Answer:
+        self._answers[hash(text)] = answer
+        return answer
 
     def check_time(self) -> None:
         if self._clock() > self._deadline:

@@ -7,7 +7,12 @@ from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 
 from textattack_hydra.inference import evaluating
 from textattack_hydra.victims.answers import Answer, Classes, read_answers
-from textattack_hydra.victims.transformer import DEFAULT_BATCH_SIZE, Input, TransformerClassifier, ignores_padding
+from textattack_hydra.victims.transformer import (
+    DEFAULT_BATCH_SIZE,
+    Input,
+    TransformerClassifier,
+    ignores_padding,
+)
 
 Classifier = Callable[[list[Input]], Any]
 
@@ -42,6 +47,11 @@ class Victim(ModelWrapper):
 
     def ask_exactly(self, inputs: list[Input]) -> list[Answer]:
         return self._answers(self.classifier, inputs)
+
+    def suggest_classes(self, names: Sequence[str] | None) -> None:
+        """Take a data set's class names, if the model has none of its own."""
+        if names and not self.classes.names:
+            self.classes = Classes(names)
 
     def reach(self, texts: Sequence[str], field: int) -> int:
         """How many characters of a field can affect the answer."""

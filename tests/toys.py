@@ -1,0 +1,85 @@
+"""Small victims, tables and problems shared by the tests."""
+
+import math
+import re
+import zlib
+from random import Random
+
+from textattack_hydra.evolution.problem import Outcome
+from textattack_hydra.evolution.solutions import count
+
+TABLE = {
+    "good": ["fine", "decent"],
+    "great": ["grand", "big"],
+    "lovely": ["pretty", "sweet"],
+    "little": ["small", "tiny"],
+    "film": ["movie", "picture"],
+    "dull": ["flat", "good"],
+}
+
+
+def praise(text):
+    text = text if isinstance(text, str) else text[-1]
+    return len(re.findall(r"\b(good|great|lovely)\b", text.lower()))
+
+
+def toy_scores(texts):
+    """Positive if the text has good, great or lovely, and the surer the more of them it has."""
+    return [[0.5, float(praise(text)) + 0.1] for text in texts]
+
+
+def toy_labels(texts):
+    return ["positive" if praise(text) else "negative" for text in texts]
+
+
+def toy_similarity(original, candidates):
+    return [zlib.crc32(text.encode()) / 2**32 for text in candidates]
+
+
+class Counting:
+    """Notes every text that reaches a victim."""
+
+    def __init__(self, classify=toy_scores):
+        self.classify, self.seen = classify, []
+
+    def __call__(self, texts):
+        self.seen += texts
+        return self.classify(texts)
+
+
+class RandomProblem:
+    """Each edit shifts a margin by its own amount, with some interplay. Coarse values make ties common."""
+
+    def __init__(self, seed, decision, coarse=False, refuses=False):
+        rng = Random(seed)
+        self.seed, self.decision, self.coarse, self.refuses = seed, decision, coarse, refuses
+        self.sizes = [rng.randrange(4) for _ in range(rng.randrange(1, 7))]
+        self.cap = len(self.sizes)
+        self.start = -rng.uniform(0.5, 4)
+        self.effects = [[0.0] + [rng.gauss(0.3, 1) for _ in range(size)] for size in self.sizes]
+        self.asked, self.measured = [], []
+
+    def _noise(self, purpose, solution):
+        return zlib.crc32(repr((self.seed, purpose, solution)).encode()) / 2**32
+
+    def outcome(self, solution):
+        if self.refuses and count(solution) and self._noise("refuse", solution) < 0.15:
+            return None
+        margin = self.start + sum(row[choice] for row, choice in zip(self.effects, solution, strict=True))
+        margin += 0.2 * min(count(solution), 1) * self._noise("interplay", solution)
+        margin = math.floor(margin) if self.coarse else margin
+        success = margin > 0
+        if self.decision:
+            return Outcome(success, math.inf if success else count(solution))
+        return Outcome(success, 1.0 if success else 1 / (1 + math.exp(-margin)), margin)
+
+    def likeness(self, solution):
+        return round(self._noise("similarity", solution), 1 if self.coarse else 9)
+
+    def evaluate(self, solutions):
+        self.asked += solutions
+        return [self.outcome(solution) for solution in solutions]
+
+    def similarity(self, solutions):
+        self.measured += solutions
+        return [self.likeness(solution) for solution in solutions]
