@@ -1,20 +1,16 @@
 """English words that are never replaced, because they carry the grammar or the logic of a sentence."""
 
-NEGATIONS = frozenset(
-    """
+_NEGATIONS = """
     no not never none nothing nobody nowhere neither nor without cannot hardly scarcely barely rarely seldom
     nt dont doesnt didnt isnt arent wasnt werent cant couldnt wont wouldnt shouldnt hasnt havent hadnt aint
-    """.split()
-)
+"""
 
-NUMBERS = frozenset(
-    """
+_NUMBERS = """
     zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand
     million billion trillion dozen ones tens hundreds thousands millions billions dozens half once twice
     first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth twentieth
-    """.split()
-)
+"""
 
 # What is left of a contraction in tokenised text, such as "ca n't" and "don ' t".
 _FRAGMENTS = """
@@ -39,4 +35,6 @@ _STOP_WORDS = """
     mr mrs ms dr
 """
 
-FUNCTION_WORDS = NEGATIONS | NUMBERS | frozenset(_FRAGMENTS.split()) | frozenset(_STOP_WORDS.split())
+NEGATIONS = frozenset(_NEGATIONS.split())
+NUMBERS = frozenset(_NUMBERS.split())
+FUNCTION_WORDS = NEGATIONS | NUMBERS | frozenset((_FRAGMENTS + _STOP_WORDS).split())

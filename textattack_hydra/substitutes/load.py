@@ -10,6 +10,7 @@ from textattack_hydra.errors import SetupError
 from textattack_hydra.substitutes.adapter import WordSwapAdapter
 from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.table import WordSwapTable
+from textattack_hydra.substitutes.wordnet import WordSwapLexicon
 
 
 def load_substitutes(
@@ -17,6 +18,8 @@ def load_substitutes(
 ) -> SubstituteSource:
     """The source for a built-in name, a table, a JSON file of one, or a TextAttack word swap."""
     match spec:
+        case "wordnet":
+            return WordSwapLexicon()
         case SubstituteSource():
             return spec
         case Transformation():

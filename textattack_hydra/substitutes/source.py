@@ -1,4 +1,4 @@
-"""What every source of substitutes shares: the rules on what may replace a word, and TextAttack's interface."""
+"""What all sources share: the rules on what may replace a word, and TextAttack's interface."""
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Sequence
