@@ -106,7 +106,9 @@ def test_textfooler_returns_the_most_similar_flip():
 
 
 @pytest.mark.parametrize("name", ["pso", "ga"])
-def test_rescanning_a_neighbourhood_does_not_count_as_repeats(name):
+def test_rescanning_a_neighbourhood_does_not_count_as_repeats(name, monkeypatch):
+    # More than its 1,200 members can propose, and fewer than one generation's look-ups.
+    monkeypatch.setattr(BASELINES[name][0], "patience", 1300)
     wide = {"actor": [f"actor{a}{b}" for a in "abcdef" for b in "abcdef"], "plot": ["plots"]}
     assert run(name, "actor plot", additive(9), wide).stop_reason == "generations"
 

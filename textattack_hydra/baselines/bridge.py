@@ -178,6 +178,6 @@ class Bridge:
             self._swap_generators()
 
     def _swap_generators(self) -> None:
-        current = np.random.get_bit_generator()
-        np.random.set_bit_generator(self._parked_generator)
+        current = np.random.mtrand.get_bit_generator()
+        np.random.mtrand.set_bit_generator(self._parked_generator)
         self._parked_generator = current
