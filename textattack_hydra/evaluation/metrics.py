@@ -1,0 +1,206 @@
+"""From a run's records to one row of numbers each, and from those to a summary. Rates are fractions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from textattack_hydra.errors import SetupError
+from textattack_hydra.evaluation import statistics
+from textattack_hydra.evaluation.quality import QUALITY_COLUMNS, read_quality
+from textattack_hydra.runs.records import RESULTS, Record, read_manifest, read_records
+
+# Failures of the run and not of the search: they are no evidence that the model is robust.
+INCONCLUSIVE = ("timed out", "no substitutes")
+
+EXAMPLE = ["run", "row"]  # what pairs two attacks' results, also when folders are pooled
+COLUMNS: dict[str, Any] = {
+    "run": object,
+    "row": int,
+    "id": object,
+    "attack": object,
+    "status": object,
+    "stop_reason": object,
+    "label": object,
+    "adversarial_label": object,
+    "correct": bool,
+    "attacked": bool,
+    "success": bool,
+    "words": int,
+    "words_changed": float,
+    "modification_rate": float,
+    "queries": int,
+    "queries_to_success": float,
+    "seconds": float,
+    "proven_minimal": bool,
+    "progress": object,
+    **dict.fromkeys(QUALITY_COLUMNS, float),
+}
+# Averaged over successes, the only rows in which they are not NaN.
+SUCCESS_MEANS = (
+    "words_changed",
+    "modification_rate",
+    "common_words_changed",
+    "common_modification_rate",
+    "queries_to_success",
+    "similarity",
+    "perplexity",
+    "original_perplexity",
+    "grammar_errors_added",
+)
+PAIRED = (
+    "modification_rate",
+    "common_modification_rate",
+    "queries",
+    "similarity",
+    "perplexity",
+    "grammar_errors_added",
+)
+
+
+def load_examples(folder: str | Path) -> pd.DataFrame:
+    """One row for each record, in the order of the run's attacks and then of its rows. No texts."""
+    attacks = read_manifest(folder)["settings"]["attacks"]
+    quality = read_quality(folder)
+    rows = ({"run": str(folder), **_numbers(record), **quality.of(record)} for record in read_records(folder))
+    examples = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).astype(COLUMNS)
+    repeated = examples[examples.duplicated(["attack", "row"])]
+    if len(repeated):
+        raise SetupError(
+            f"{Path(folder) / RESULTS} has two records of {repeated['attack'].iloc[0]} on row "
+            f"{repeated['row'].iloc[0]}. Delete one of them."
+        )
+    place = examples["attack"].map({name: index for index, name in enumerate(attacks)})
+    return examples.iloc[np.lexsort((examples["row"], place))].reset_index(drop=True)
+
+
+def _numbers(record: Record) -> dict[str, Any]:
+    numbers = {name: value for name, value in record.items() if name in COLUMNS}
+    attacked = record["status"] in ("success", "failure")
+    # A row that is already in the target class is skipped whether or not the model has it right.
+    spared = record["stop_reason"] == "already at target" and record["label"] in (None, record["predicted"])
+    numbers.update(correct=attacked or spared, attacked=attacked, success=False, progress=())
+    if record["status"] == "success":
+        changed = len(record["edits"])
+        progress = tuple(map(tuple, record["progress"])) or ((record["queries"], changed),)
+        numbers.update(
+            success=True,
+            words_changed=changed,
+            modification_rate=changed / record["words"],
+            queries_to_success=progress[0][0],
+            progress=progress,
+        )
+    return numbers
+
+
+def at_budget(examples: pd.DataFrame, budget: int) -> pd.DataFrame:
+    """The examples as they stood after `budget` queries each.
+
+    A row that went on for longer takes the smallest success seen by then, and loses its time and quality
+    figures, which belong to its final text.
+    """
+    result = examples.copy()
+    cut = (examples["attacked"] & (examples["queries"] > budget)).to_numpy()
+    changed = np.array(
+        [
+            min((words for queries, words in progress if queries <= budget), default=np.nan)
+            for progress in examples["progress"][cut]
+        ],
+        dtype=float,
+    )
+    result.loc[cut, "words_changed"] = changed
+    result["modification_rate"] = result["words_changed"] / result["words"]
+    result["success"] = result["words_changed"].notna()
+    result.loc[cut, ["queries", "proven_minimal", "stop_reason"]] = [budget, False, "budget spent"]
+    result.loc[cut, ["seconds", *QUALITY_COLUMNS]] = np.nan
+    lost = cut & ~result["success"].to_numpy()
+    result.loc[lost, ["status", "adversarial_label", "queries_to_success"]] = ["failure", None, np.nan]
+    return result
+
+
+def summarise(folder: str | Path) -> dict[str, Any]:
+    """A run's findings as plain JSON data; docs/metrics.md defines each figure."""
+    manifest = read_manifest(folder)
+    settings = manifest["settings"]
+    attacks = summarise_examples(load_examples(folder), settings["attacks"])
+    if not settings["labelled"]:
+        for figures in attacks.values():  # a model always agrees with itself
+            figures["clean_accuracy"] = statistics.no_estimate()
+    return {
+        "settings": settings,
+        "rows": manifest["rows"],
+        "quality_tools": read_quality(folder).tools,
+        "attacks": attacks,
+    }
+
+
+def summarise_examples(examples: pd.DataFrame, attacks: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """The figures of each of `attacks`, tested against the first. `examples` may pool several runs."""
+    own = {name: examples[examples["attack"] == name].set_index(EXAMPLE) for name in attacks}
+    broken_by_all = list(set.intersection(*(set(rows.index[rows["success"]]) for rows in own.values())))
+    for rows in own.values():
+        for size in ("words_changed", "modification_rate"):
+            rows[f"common_{size}"] = rows[size].where(rows.index.isin(broken_by_all))
+    first = own[attacks[0]]
+    return {
+        name: {
+            **_counts(rows),
+            **accuracies(rows),
+            **_means(rows),
+            "versus_first": None if rows is first else _paired_tests(rows, first),
+        }
+        for name, rows in own.items()
+    }
+
+
+def accuracies(rows: pd.DataFrame) -> dict[str, statistics.Estimate]:
+    """The shares among one attack's rows. Rows with errors count neither for the model nor against it."""
+    judged = int((rows["status"] != "error").sum())
+    correct, attacked, broken = (int(rows[column].sum()) for column in ("correct", "attacked", "success"))
+    return {
+        "clean_accuracy": statistics.proportion(correct, judged),
+        "accuracy_under_attack": statistics.proportion(correct - broken, judged),
+        "accuracy_if_inconclusive_broke": statistics.proportion(
+            correct - broken - _inconclusive(rows), judged
+        ),
+        "success_rate": statistics.proportion(broken, attacked),
+    }
+
+
+def _inconclusive(rows: pd.DataFrame) -> int:
+    return int(((rows["status"] == "failure") & rows["stop_reason"].isin(INCONCLUSIVE)).sum())
+
+
+def _counts(rows: pd.DataFrame) -> dict[str, Any]:
+    reasons = {
+        status: dict(sorted(rows["stop_reason"][rows["status"] == status].value_counts().to_dict().items()))
+        for status in ("success", "failure", "skipped", "error")
+    }
+    counts = {
+        "records": len(rows),
+        "attacked": int(rows["attacked"].sum()),
+        **{status: sum(tally.values()) for status, tally in reasons.items()},
+        "inconclusive": _inconclusive(rows),
+        "proven_minimal": int((rows["success"] & rows["proven_minimal"]).sum()),
+    }
+    return {"counts": counts, "stop_reasons": reasons}
+
+
+def _means(rows: pd.DataFrame) -> dict[str, statistics.Estimate]:
+    attacked = rows[rows["attacked"]]
+    errors = rows["original_grammar_errors"]
+    return {
+        **{name: statistics.mean(attacked[name]) for name in ("queries", "seconds")},
+        **{name: statistics.mean(rows[name]) for name in SUCCESS_MEANS},
+        "grammar_error_rise": statistics.rise(errors, errors + rows["grammar_errors_added"]),
+    }
+
+
+def _paired_tests(rows: pd.DataFrame, first: pd.DataFrame) -> dict[str, statistics.PairedTest]:
+    ours, theirs = rows[rows["attacked"]].align(first[first["attacked"]], join="inner", axis=0)
+    return {
+        "success_rate": statistics.mcnemar(ours["success"], theirs["success"]),
+        **{name: statistics.wilcoxon(ours[name], theirs[name]) for name in PAIRED},
+    }

@@ -1,0 +1,105 @@
+"""Estimates with 95% intervals, and paired tests. A figure that cannot be had is None, never NaN."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+
+RESAMPLES = 2000
+DRAWS_AT_ONCE = 2_000_000  # bounds the bootstrap's memory
+
+
+class Estimate(TypedDict):
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int  # the rows behind it
+
+
+class PairedTest(TypedDict):
+    difference: float | None  # the mean of (ours - theirs)
+    p: float | None  # two-sided
+    n: int
+
+
+def no_estimate() -> Estimate:
+    return {"value": None, "low": None, "high": None, "n": 0}
+
+
+def proportion(count: int, total: int) -> Estimate:
+    """A share with Wilson's interval, which stays honest at 0% and 100%."""
+    if total == 0:
+        return no_estimate()
+    low, high = stats.binomtest(count, total).proportion_ci(method="wilson")
+    return {"value": count / total, "low": float(low), "high": float(high), "n": total}
+
+
+def mean(values: ArrayLike) -> Estimate:
+    """The mean of the values that are not NaN."""
+    return _bootstrap(np.mean, _complete_rows(values))
+
+
+def rise(before: ArrayLike, after: ArrayLike) -> Estimate:
+    """The relative growth of a total. A mean of each row's growth would divide by zero on clean rows."""
+
+    def growth(old: NDArray[np.float64], new: NDArray[np.float64], axis: int) -> Any:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return new.sum(axis) / old.sum(axis) - 1
+
+    return _bootstrap(growth, _complete_rows(before, after))
+
+
+def mcnemar(ours: ArrayLike, theirs: ArrayLike) -> PairedTest:
+    """McNemar's exact test of two paired yes-or-no outcomes."""
+    return _paired(ours, theirs, lambda unequal: stats.binomtest(int((unequal > 0).sum()), len(unequal)))
+
+
+def wilcoxon(ours: ArrayLike, theirs: ArrayLike) -> PairedTest:
+    """Wilcoxon's signed-rank test, leaving out equal pairs."""
+    return _paired(ours, theirs, stats.wilcoxon)
+
+
+def _paired(ours: ArrayLike, theirs: ArrayLike, test: Callable[[NDArray[np.float64]], Any]) -> PairedTest:
+    left, right = _complete_rows(ours, theirs)
+    if len(left) == 0:
+        return {"difference": None, "p": None, "n": 0}
+    differences = np.round(left - right, 12)  # or rounding error would break ties between ranks
+    unequal = differences[differences != 0]
+    p = float(test(unequal).pvalue) if len(unequal) else 1.0
+    return {"difference": float(differences.mean()), "p": p, "n": len(differences)}
+
+
+def _complete_rows(*columns: ArrayLike) -> NDArray[np.float64]:
+    """Stack the columns without the rows that hold a NaN, sorted so that their order cannot matter."""
+    table = np.array(columns, dtype=float)
+    table = table[:, ~np.isnan(table).any(axis=0)]
+    return table[:, np.lexsort(table)]
+
+
+def _bootstrap(statistic: Callable[..., Any], columns: NDArray[np.float64]) -> Estimate:
+    rows = columns.shape[1]
+    if rows == 0:
+        return no_estimate()
+    low = high = np.nan
+    if rows > 1:
+        with warnings.catch_warnings():
+            # A resample can have a total of zero to divide by. That bound is then None.
+            warnings.simplefilter("ignore", RuntimeWarning)
+            low, high = stats.bootstrap(
+                tuple(columns),
+                statistic,
+                paired=True,
+                n_resamples=RESAMPLES,
+                batch=max(1, DRAWS_AT_ONCE // rows),
+                method="percentile",
+                rng=0,
+            ).confidence_interval
+    value = statistic(*columns, axis=-1)
+    return {"value": _finite(value), "low": _finite(low), "high": _finite(high), "n": rows}
+
+
+def _finite(number: float) -> float | None:
+    return float(number) if np.isfinite(number) else None
