@@ -1,0 +1,162 @@
+"""Finding a classifier's answer in the JSON that services usually send."""
+
+from collections.abc import Sequence
+from typing import Any
+
+_LABEL_KEYS = (
+    *("label", "class", "class_name", "predicted_label", "predicted_class", "category", "sentiment"),
+    *("intent", "prediction", "labels"),
+)
+_SCORE_KEYS = ("probabilities", "probs", "proba", "scores", "logits")
+_CONFIDENCE_KEYS = ("score", "probability", "confidence")
+_WRAPPER_KEYS = ("predictions", "results", "result", "outputs", "output", "data")
+_WINNING_MARGIN = 1e-4
+
+
+class UnknownShape(Exception):
+    """The reply holds no answer that can be read without guessing."""
+
+
+def with_winner(scores: dict[str, float], winner: str) -> dict[str, float]:
+    """Level the scores that reach the stated class's until it just leads. Their sum stays the same."""
+    rivals = [name for name in scores if name != winner and scores[name] >= scores[winner]]
+    if not rivals:
+        return scores
+    level = sum(scores[name] for name in (winner, *rivals)) / (len(rivals) + 1)
+    margin = _WINNING_MARGIN * (abs(level) or 1)
+    return scores | dict.fromkeys(rivals, level - margin / len(rivals)) | {winner: level + margin}
+
+
+def follow(node: Any, path: Sequence[str]) -> Any:
+    """Walk down keys and list positions. A key that meets a list is looked up in each item."""
+    if not path:
+        return node
+    step, *rest = path
+    if isinstance(node, dict) and step in node:
+        return follow(node[step], rest)
+    if isinstance(node, list) and not step.isdecimal():
+        return [follow(item, path) for item in node]
+    if isinstance(node, list) and int(step) < len(node):
+        return follow(node[int(step)], rest)
+    raise UnknownShape
+
+
+def split_batch(node: Any, count: int) -> list[Any]:
+    """One part of the reply for each text of a batch."""
+    if count == 1 and not isinstance(node, dict):
+        return [node]
+    if isinstance(node, list):
+        if count > 1 and len(node) == 1 and isinstance(node[0], list) and len(node[0]) == count:
+            return node[0]  # Hugging Face nests the top classes of a batch in one more list
+        if len(node) == count:
+            return node
+    if isinstance(node, dict) and not node.get("error"):
+        columns = {
+            key: node[key]
+            for key in (*_LABEL_KEYS, *_SCORE_KEYS, "predictions")
+            if isinstance(node.get(key), list) and len(node[key]) == count
+        }
+        if any(isinstance(columns[key][0], list) for key in _SCORE_KEYS if key in columns):
+            columns.pop("labels", None)  # beside rows of scores, these may be the class names
+        if columns:
+            return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+        if key := _first(node, (*_WRAPPER_KEYS, *_SCORE_KEYS)):
+            return split_batch(node[key], count)
+    raise UnknownShape
+
+
+def read_answer(node: Any, classes: Sequence[str]) -> Any:
+    """Scores, scores by class name, a class name or number, or None."""
+    if isinstance(node, bool):
+        return str(node).lower() if str(node).lower() in map(str.lower, classes) else int(node)
+    if node is None or isinstance(node, str | int):
+        return node
+    if isinstance(node, float):
+        return [node]
+    if isinstance(node, dict):
+        return _read_object(node, classes)
+    if len(node) == 1:
+        return read_answer(node[0], classes)
+    if node and all(map(_is_number, node)):
+        return [float(score) for score in node]
+    return _read_ranking(node)
+
+
+def _read_ranking(items: list[Any]) -> dict[str, float]:
+    """Hugging Face's list of {label, score}."""
+    scores = {}
+    for item in items:
+        if not isinstance(item, dict):
+            raise UnknownShape
+        label, score = _first(item, _LABEL_KEYS), _first(item, _CONFIDENCE_KEYS)
+        if not label or not score or not _is_number(item[score]):
+            raise UnknownShape
+        scores[str(item[label])] = float(item[score])
+    if not items or len(scores) < len(items):
+        raise UnknownShape
+    return scores
+
+
+def _read_object(node: dict[str, Any], classes: Sequence[str]) -> Any:
+    if node.get("error"):
+        raise UnknownShape
+    label_key = _first(node, _LABEL_KEYS) or _first(node, _WRAPPER_KEYS)
+    scores = node.get(_first(node, _SCORE_KEYS) or "")
+    labels = node.get("labels")
+    if isinstance(labels, list) and isinstance(scores, list) and len(labels) == len(scores) > 1:  # zero-shot
+        return _read_named_scores(dict(zip(map(str, labels), scores, strict=True)))
+    if label_key:
+        stated = node[label_key]
+        is_class_number = label_key in _LABEL_KEYS and isinstance(stated, float) and stated.is_integer()
+        answer = read_answer(int(stated) if is_class_number else stated, classes)
+        if isinstance(answer, str | int) and isinstance(scores, list | dict):
+            return _join(answer, _read_scores(scores, classes), classes)
+        return answer
+    if scores is not None:
+        return _read_scores(scores, classes)
+    # Beside other fields, one number may be the confidence in a class that a field of unknown name gives.
+    if confidence_key := _first(node, _CONFIDENCE_KEYS):
+        if len(node) > 1 or confidence_key == "confidence":
+            raise UnknownShape
+        return _read_scores(node[confidence_key], classes)
+    are_probabilities = all(_is_number(score) and 0 <= score <= 1 for score in node.values())
+    if len(node) > 1 and (are_probabilities or set(node) == set(classes)):
+        return _read_named_scores(node)
+    raise UnknownShape
+
+
+def _read_named_scores(node: dict[str, Any]) -> dict[str, float]:
+    return _read_ranking([{"label": name, "score": score} for name, score in node.items()])
+
+
+def _read_scores(node: Any, classes: Sequence[str]) -> Any:
+    if _is_number(node):
+        return [float(node)]
+    return _read_named_scores(node) if isinstance(node, dict) else read_answer(node, classes)
+
+
+def _join(label: str | int, scores: Any, classes: Sequence[str]) -> Any:
+    """Scores under which the stated class wins, as a service may have its own threshold; else the class."""
+    if isinstance(scores, list) and len(scores) > 1:
+        if not classes and isinstance(label, str):
+            return label  # nothing says which score is this class's
+        names = classes or [str(number) for number in range(len(scores))]
+        if len(names) != len(scores):
+            raise UnknownShape
+        scores = dict(zip(names, scores, strict=True))
+    if not isinstance(scores, dict):
+        return label
+    for name in scores:
+        if name.casefold() == str(label).strip().casefold():
+            return with_winner(scores, name)
+    if isinstance(label, int) and 0 <= label < len(classes) and classes[label] in scores:
+        return with_winner(scores, classes[label])
+    raise UnknownShape
+
+
+def _first(node: dict[str, Any], keys: Sequence[str]) -> str | None:
+    return next((key for key in keys if key in node), None)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
