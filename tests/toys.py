@@ -1,5 +1,6 @@
 """Small victims, tables and problems shared by the tests."""
 
+import csv
 import math
 import re
 import zlib
@@ -7,6 +8,7 @@ from random import Random
 
 from textattack_hydra.evolution.problem import Outcome
 from textattack_hydra.evolution.solutions import count
+from textattack_hydra.runs.records import read_records
 
 TABLE = {
     "good": ["fine", "decent"],
@@ -83,3 +85,26 @@ class RandomProblem:
     def similarity(self, solutions):
         self.measured += solutions
         return [self.likeness(solution) for solution in solutions]
+
+
+ROWS = [
+    ("a good and lovely little film that we saw", "positive"),
+    ("a great film", "positive"),
+    ("a dull little film", "negative"),
+    ("the film is lovely", "positive"),
+    ("it is a little film", "negative"),
+    ("a good film, and too long", "negative"),
+]
+TOY_OPTIONS = {"substitutes": TABLE, "similarity": toy_similarity, "quiet": True}
+
+
+def write_rows(path, rows=ROWS, header=("text", "label")):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+    return path
+
+
+def records_of(folder):
+    """A run's records in a fixed order, without their times."""
+    records = [record | {"seconds": None} for record in read_records(folder)]
+    return sorted(records, key=lambda record: (record["row"], record["attack"]))

@@ -14,8 +14,12 @@ if TYPE_CHECKING:
     from textattack_hydra.baselines.texthacker import TextHacker as TextHacker
     from textattack_hydra.evaluation.audit import audit as audit
     from textattack_hydra.evaluation.compare import compare as compare
+    from textattack_hydra.evaluation.findings import report as report
     from textattack_hydra.evaluation.harden import harden as harden
+    from textattack_hydra.evaluation.review import read_review as read_review
+    from textattack_hydra.evaluation.review import write_review as write_review
     from textattack_hydra.evaluation.transfer import transfer as transfer
+    from textattack_hydra.plugin.fast import FastSearch as FastSearch
     from textattack_hydra.plugin.goals import DecisionBasedGoal as DecisionBasedGoal
     from textattack_hydra.plugin.goals import ScoreBasedGoal as ScoreBasedGoal
     from textattack_hydra.plugin.recipe import HydraText as HydraText
@@ -24,7 +28,6 @@ if TYPE_CHECKING:
     from textattack_hydra.plugin.recipe import HydraTextFastDecision as HydraTextFastDecision
     from textattack_hydra.plugin.recipe import HydraTextPaper as HydraTextPaper
     from textattack_hydra.plugin.recipe import HydraTextPaperDecision as HydraTextPaperDecision
-    from textattack_hydra.plugin.search import FastSearch as FastSearch
     from textattack_hydra.plugin.search import HydraTextSearch as HydraTextSearch
     from textattack_hydra.substitutes.contextual import WordSwapContextual as WordSwapContextual
     from textattack_hydra.substitutes.wordnet import WordSwapLexicon as WordSwapLexicon
@@ -35,7 +38,10 @@ _MODULE_OF = {
     "TextHacker": "baselines.texthacker",
     "audit": "evaluation.audit",
     "compare": "evaluation.compare",
+    "report": "evaluation.findings",
     "harden": "evaluation.harden",
+    "read_review": "evaluation.review",
+    "write_review": "evaluation.review",
     "transfer": "evaluation.transfer",
     "DecisionBasedGoal": "plugin.goals",
     "ScoreBasedGoal": "plugin.goals",
@@ -45,7 +51,7 @@ _MODULE_OF = {
     "HydraTextFastDecision": "plugin.recipe",
     "HydraTextPaper": "plugin.recipe",
     "HydraTextPaperDecision": "plugin.recipe",
-    "FastSearch": "plugin.search",
+    "FastSearch": "plugin.fast",
     "HydraTextSearch": "plugin.search",
     "WordSwapContextual": "substitutes.contextual",
     "WordSwapLexicon": "substitutes.wordnet",

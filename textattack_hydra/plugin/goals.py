@@ -76,9 +76,10 @@ class Goal(ClassificationGoalFunction):
         return self.gate.queries
 
     def init_attack_example(
-        self, attacked_text: AttackedText, ground_truth_output: Label
+        self, attacked_text: AttackedText, ground_truth_output: Label | None
     ) -> tuple[GoalResult, bool]:
-        self.initial_attacked_text, self.ground_truth_output = attacked_text, ground_truth_output
+        """With None as the label, the victim's own answer stands for it."""
+        self.initial_attacked_text = attacked_text
         self.victim.batch_size = self.batch_size  # TextAttack sets this and the budget after `build`
         self.gate = Gate(self.victim, self.query_budget, self.time_limit, self.clock)
         self._confirmed: set[int] = set()
@@ -86,7 +87,8 @@ class Goal(ClassificationGoalFunction):
 
         self.victim.suggest_classes(attacked_text.attack_attrs.get("label_names"))
         answer = self._original_answer(attacked_text.tokenizer_input)
-        self.true_class = self._class_number(ground_truth_output, answer, "label")
+        self.ground_truth_output = (answer.label or 0) if ground_truth_output is None else ground_truth_output
+        self.true_class = self._class_number(self.ground_truth_output, answer, "label")
         self.target_class = self._draw_target(attacked_text, answer)
         self.original = Verdict(self._outcome(answer, 0), self._visible(answer), self.num_queries)
         result = self.result(attacked_text, self.original)
@@ -139,13 +141,16 @@ class Goal(ClassificationGoalFunction):
         return answer.label is not None and answer.label != self.true_class
 
     def _confirm(self, text: Input, answer: Answer) -> Answer:
-        if hash(text) not in self._confirmed:
-            for _ in range(self.victim.rechecks):
-                answer = self.gate.recheck(text)
-                if not self._flips(answer):
-                    self.unconfirmed += 1
-                    return answer
-            self._confirmed.add(hash(text))
+        """Ask again until the flips lead by `rechecks`. One stray answer does not sink a real flip."""
+        needed, lead = self.victim.rechecks, 0
+        while hash(text) not in self._confirmed:
+            answer = self.gate.recheck(text)
+            lead += 1 if self._flips(answer) else -1
+            if lead == needed:
+                self._confirmed.add(hash(text))
+            elif lead == -min(needed, 2):
+                self.unconfirmed += 1
+                break
         return answer
 
     def _original_answer(self, text: Input) -> Answer:
@@ -167,7 +172,7 @@ class Goal(ClassificationGoalFunction):
                 known = f"one of {classes.names}" if classes.names else "a class number"
                 raise SetupError(f"The {role} {label!r} is not {known}.")
             return number
-        if classes.names and not classes.declared:
+        if not classes.ordered:
             raise SetupError(
                 f"The {role} is the number {label}, but the model answers with names such as "
                 f"{classes.names[0]!r}. Give the wrapper a `classes` list, or the data set `label_names`."

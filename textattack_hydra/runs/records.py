@@ -47,6 +47,8 @@ class Manifest(TypedDict):
     versions: dict[str, str]
     classes: list[str]
     rows: int
+    rechecks: int
+    first_answers: dict[str, list[Any]]  # [class number, probabilities] by row, to notice a changed model
 
 
 def read_manifest(folder: str | Path) -> Manifest:

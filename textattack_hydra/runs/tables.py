@@ -98,7 +98,7 @@ def write_table(path: str | Path, header: Sequence[str], rows: Iterable[Mapping[
     path = Path(path)
     ending = _ending(path, _WRITABLE)
     lines = ([row.get(name) for name in header] for row in rows)
-    with _replacing(path) as draft:
+    with replacing(path) as draft:
         if ending == ".parquet":
             _write_parquet(draft, header, list(lines))
         elif ending == ".xlsx":
@@ -118,7 +118,7 @@ def write_table(path: str | Path, header: Sequence[str], rows: Iterable[Mapping[
 def write_sheet(path: str | Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
     """Write a CSV for a spreadsheet to open. An apostrophe goes before a text that would run as a formula."""
     # The byte-order mark makes Excel read UTF-8.
-    with _replacing(Path(path)) as draft, _open_text(draft, "w", "utf-8-sig") as text:
+    with replacing(Path(path)) as draft, _open_text(draft, "w", "utf-8-sig") as text:
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(map(_inert, header))
         writer.writerows(map(_inert, row) for row in rows)
@@ -165,7 +165,7 @@ def _explaining_failures(source: str | Path) -> Iterator[None]:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only once it is complete."""
     draft = path.with_name(f".unfinished.{path.name}")
     try:

@@ -30,6 +30,7 @@ class Classes:
 
     def __init__(self, names: Sequence[object] | None = None) -> None:
         self.declared = names is not None
+        self.ordered = True  # whether a number from outside can stand for a class
         self.names = [] if names is None else [str(name) for name in names]
         self._numbers = {class_key(name): number for number, name in enumerate(self.names)}
         if len(self._numbers) < len(self.names):
@@ -46,6 +47,7 @@ class Classes:
             return int(name)
         if self.declared:
             raise VictimError(f"The model answered {name!r}, which is not one of the classes {self.names}.")
+        self.ordered = False
         self._numbers[class_key(name)] = len(self.names)
         self.names.append(name.strip())
         return len(self.names) - 1
@@ -91,6 +93,8 @@ def _plain(value: Any) -> Any:
 
 
 def _read_row(row: Any, classes: Classes) -> Answer:
+    if isinstance(row, Answer):
+        return row
     if row is None:
         return Answer(None)
     if isinstance(row, str):

@@ -1,10 +1,13 @@
 """Any classifier as one kind of TextAttack ModelWrapper."""
 
+import copy
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 
+from textattack_hydra.errors import HydraError, RunHalted, VictimError
 from textattack_hydra.inference import evaluating
 from textattack_hydra.victims.answers import Answer, Classes, read_answers
 from textattack_hydra.victims.transformer import (
@@ -15,6 +18,7 @@ from textattack_hydra.victims.transformer import (
 )
 
 Classifier = Callable[[list[Input]], Any]
+Ask = Callable[[list[Input]], list[Answer]]
 
 
 class Victim(ModelWrapper):
@@ -31,12 +35,14 @@ class Victim(ModelWrapper):
         rough: Classifier | None = None,
         rechecks: int = 0,
     ) -> None:
-        self.classifier = _without_needless_padding(classifier)
+        self.classifier = without_needless_padding(classifier)
         self.rough = rough
         self.rechecks = max(rechecks, rough is not None)
         self.model = getattr(classifier, "model", classifier)
         self.classes = Classes(getattr(self.classifier, "classes", None) if classes is None else classes)
         self.batch_size = DEFAULT_BATCH_SIZE
+        self.asked = 0
+        self.allowance = math.inf  # of texts, over all examples
         self.gives_scores = False  # true from the first answer that is more than a label
 
     def __call__(self, text_input_list: list[Input], **_: Any) -> Any:
@@ -47,6 +53,12 @@ class Victim(ModelWrapper):
 
     def ask_exactly(self, inputs: list[Input]) -> list[Answer]:
         return self._answers(self.classifier, inputs)
+
+    def through(self, share: Callable[[Ask], Ask]) -> "Victim":
+        """The same victim, with its questions sent by way of a pool."""
+        pooled = copy.copy(self)
+        vars(pooled).update(ask=share(self.ask), ask_exactly=share(self.ask_exactly))
+        return pooled
 
     def suggest_classes(self, names: Sequence[str] | None) -> None:
         """Take a data set's class names, if the model has none of its own."""
@@ -66,12 +78,23 @@ class Victim(ModelWrapper):
         with evaluating(self.model):
             for start in range(0, len(inputs), step):
                 batch = inputs[start : start + step]
-                answers += read_answers(classifier(batch), len(batch), self.classes)
+                answers += read_answers(self._reply(classifier, batch), len(batch), self.classes)
         self.gives_scores = self.gives_scores or any(answer.is_graded for answer in answers)
         return answers
 
+    def _reply(self, classifier: Classifier, batch: list[Input]) -> Any:
+        if self.asked + len(batch) > self.allowance:
+            raise RunHalted("The run has reached --max-queries. Raise it and run again to go on.")
+        self.asked += len(batch)
+        try:
+            return classifier(batch)
+        except HydraError:
+            raise
+        except Exception as error:
+            raise VictimError(f"The model raised {type(error).__name__}: {error}") from error
 
-def _without_needless_padding(classifier: Any) -> Any:
+
+def without_needless_padding(classifier: Any) -> Any:
     """Subclasses, and models for which padding matters, keep TextAttack's own behaviour."""
     stock = type(classifier) is HuggingFaceModelWrapper
     if stock and ignores_padding(classifier.model, classifier.tokenizer):

@@ -1,0 +1,45 @@
+"""Each command calls its Python function and prints. The docstrings are the help texts."""
+
+from pathlib import Path
+from typing import Any
+
+import textattack_hydra
+
+PASSED, WEAK, BAD_SETUP, BROKEN, INTERRUPTED = 0, 1, 2, 3, 130
+
+
+def audit(**options: Any) -> int:
+    """Attack one model on a file of examples, and write a report."""
+    summary = textattack_hydra.audit(**options)
+    _print_run(summary, options["out"])
+    verdict = summary["verdict"]
+    if verdict["outcome"] != "passed" or verdict["fail_under"] is not None:
+        print(f"{verdict['outcome'].capitalize()}: {verdict['reason']}")
+    return {"passed": PASSED, "weak": WEAK, "broken": BROKEN}[verdict["outcome"]]
+
+
+def compare(**options: Any) -> None:
+    """Run several attacks side by side, on equal terms."""
+    _print_run(textattack_hydra.compare(**options), options["out"])
+
+
+def report(**options: Any) -> None:
+    """Write a run's tables, plots and page again, adding any costly metrics."""
+    _print_run(textattack_hydra.report(**options), options["run"])
+
+
+def write_review(**options: Any) -> None:
+    """Write a blind, shuffled sheet of runs' examples, with originals mixed in."""
+    print(f"Give each rater a copy of {textattack_hydra.write_review(**options)}.")
+
+
+def read_review(folder: str, sheets: list[str]) -> None:
+    """Read filled sheets: validity, naturality and agreement."""
+    print(textattack_hydra.read_review(folder, sheets))
+
+
+def _print_run(summary: dict[str, Any], folder: str) -> None:
+    from textattack_hydra.evaluation.tables import print_table
+
+    print_table(summary)
+    print(f"Report: {Path(folder) / 'report.html'}" if len(summary["attacks"]) == 1 else f"Files: {folder}")

@@ -1,0 +1,96 @@
+"""The parser. Commands import their work when they run, so that `--help` answers at once."""
+
+import argparse
+import sys
+import traceback
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import fields
+from importlib.metadata import version
+from typing import Any
+
+from textattack_hydra.cli import commands
+from textattack_hydra.cli.options import add_options, names
+from textattack_hydra.errors import HydraError, SetupError
+from textattack_hydra.evaluation.options import AUDIT_DEFAULTS, MetricOptions
+from textattack_hydra.runs.settings import OPTION_GROUPS
+
+DATA_HELP = "CSV, TSV, JSON Lines, Parquet or Excel file, or a Hub data set as NAME[:CONFIG][:SPLIT]"
+MODEL_HELP = "Hub name, folder, file.py:name, or the URL of a hosted model"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(build_parser().parse_args(arguments))
+    command = options.pop("command")
+    try:
+        return command(**options) or commands.PASSED
+    except HydraError as error:
+        print(f"hydratext: {error}", file=sys.stderr)
+        return commands.BAD_SETUP if isinstance(error, SetupError) else commands.BROKEN
+    except KeyboardInterrupt:
+        print("hydratext: interrupted. Run the same command to go on.", file=sys.stderr)
+        return commands.INTERRUPTED
+    except Exception:  # Python's own exit code, 1, would read as a weak model
+        traceback.print_exc()
+        return commands.BROKEN
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("hydratext", description="Find out how easily a text classifier breaks.")
+    parser.add_argument("--version", action="version", version=version("textattack-hydra"))
+    choices = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    audit = _command(choices, "audit", commands.audit)
+    _add_run_arguments(audit, AUDIT_DEFAULTS)
+    audit.add_argument("--attack", help="any attack of compare (default: the fast search)")
+    audit.add_argument(
+        "--fail-under", type=float, metavar="N", help="exit with 1 if accuracy under attack is lower (0 to 1)"
+    )
+
+    compare = _command(choices, "compare", commands.compare)
+    _add_run_arguments(compare)
+    compare.add_argument(
+        "--attacks",
+        required=True,
+        type=names,
+        metavar="A,B,...",
+        help="hydratext, hydratext-fast, ls, textfooler, pwws, pso, ga; from labels alone hydratext-decision, "
+        "hydratext-fast-decision, gade, texthacker; or textattack:RECIPE as it ships",
+    )
+
+    report = _command(choices, "report", commands.report)
+    report.add_argument("run", help="a run folder")
+    report.add_argument("--device", default="cpu", help="torch device of the metrics' models")
+    add_options(report, "metrics", MetricOptions)
+
+    review = choices.add_parser("review", help="Let people judge the examples.")
+    steps = review.add_subparsers(required=True, metavar="STEP")
+    write = _command(steps, "write", commands.write_review)
+    write.add_argument("runs", nargs="+", metavar="RUN", help="run folders")
+    write.add_argument("--out", required=True, metavar="DIR", help="folder for the sheet and its key")
+    write.add_argument("--examples", type=int, metavar="N", help="most examples of each attack")
+    write.add_argument("--seed", type=int, default=0, metavar="N")
+    read = _command(steps, "read", commands.read_review)
+    read.add_argument("folder", metavar="DIR", help="the folder that `review write` made")
+    read.add_argument("sheets", nargs="+", metavar="SHEET", help="one filled sheet for each rater")
+    return parser
+
+
+def _command(choices: Any, name: str, command: Callable[..., int | None]) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = choices.add_parser(
+        name, help=command.__doc__, description=command.__doc__
+    )
+    parser.set_defaults(command=command)
+    return parser
+
+
+def _add_run_arguments(
+    parser: argparse.ArgumentParser,
+    defaults: Mapping[str, Any] | None = None,
+    leave_out: Collection[str] = (),
+) -> None:
+    parser.add_argument("data", help=DATA_HELP)
+    parser.add_argument("--model", required=True, help=MODEL_HELP)
+    parser.add_argument("--out", required=True, metavar="DIR", help="the run folder; running again resumes")
+    for title, group in {**OPTION_GROUPS, "metrics": MetricOptions}.items():
+        add_options(parser, title, group, defaults, leave_out)
+        leave_out = {*leave_out, *(entry.name for entry in fields(group))}  # two groups have `classes`

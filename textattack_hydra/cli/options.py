@@ -1,0 +1,72 @@
+"""Command-line options, made from the dataclasses that Python callers use."""
+
+import argparse
+from collections.abc import Collection, Mapping
+from dataclasses import MISSING, fields
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+from textattack_hydra.runs.settings import flag
+
+# Their values may hold commas, so they are given by repeating the option.
+UNSPLIT = ("protect", "header")
+
+
+def add_options(
+    parser: argparse.ArgumentParser,
+    title: str,
+    group: type,
+    defaults: Mapping[str, Any] | None = None,
+    leave_out: Collection[str] = (),
+) -> None:
+    """An option that is not given stays out of the namespace, so that each default stands in one place."""
+    section = parser.add_argument_group(title)
+    hints = get_type_hints(group)
+    for entry in fields(group):
+        if entry.name in leave_out:
+            continue
+        default = (defaults or {}).get(entry.name, entry.default)
+        text = entry.metadata["help"]
+        if default is not MISSING and default not in (None, (), "") and default is not False:
+            text += f" (default: {default})"
+        section.add_argument(
+            flag(entry.name),
+            default=argparse.SUPPRESS,
+            help=text.replace("%", "%%"),
+            **_parsing(entry.name, hints[entry.name]),
+        )
+
+
+def _parsing(name: str, hint: Any) -> dict[str, Any]:
+    if isinstance(hint, UnionType):
+        hint = next(kind for kind in get_args(hint) if kind is not NoneType)
+    if hint is bool:
+        return {"action": "store_true"}
+    if hint in (int, float):
+        return {"type": hint, "metavar": "N"}
+    if name == "target":
+        return {"type": lambda text: pairs(text) if "=" in text else text, "metavar": "CLASS"}
+    if get_origin(hint) is Mapping:
+        return {"type": pairs, "metavar": "A=B,..."}
+    if get_origin(hint) is None:
+        return {"metavar": "TEXT"}
+    if name == "protect":
+        return {"action": "extend", "type": _patterns_or_names, "metavar": "A,B,..."}
+    if name.startswith(UNSPLIT):
+        return {"action": "append", "metavar": "TEXT"}
+    return {"action": "extend", "type": names, "metavar": "A,B,..."}
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def pairs(text: str) -> dict[str, str]:
+    split = [name.partition("=") for name in names(text)]
+    if not all(sign for _, sign, _ in split):
+        raise argparse.ArgumentTypeError(f"expected pairs such as 0=negative,1=positive, not {text!r}")
+    return {key.strip(): value.strip() for key, _, value in split}
+
+
+def _patterns_or_names(text: str) -> list[str]:
+    return [text] if text.startswith("/") and text.endswith("/") else names(text)

@@ -1,0 +1,130 @@
+"""A whole run: check the set-up, attack what is not yet in the folder, and write each record as it ends."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from textattack_hydra.errors import RunHalted, SetupError
+from textattack_hydra.runs.attacks import attack_kind
+from textattack_hydra.runs.folder import earlier_manifest, open_folder, refuse_changes
+from textattack_hydra.runs.parts import open_substitutes, open_victim
+from textattack_hydra.runs.preflight import Preflight, preflight, same_answer
+from textattack_hydra.runs.records import FORMAT_VERSION, Manifest, Record, read_records
+from textattack_hydra.runs.runner import Job, Runner
+from textattack_hydra.runs.sample import Sample
+from textattack_hydra.runs.settings import Settings
+from textattack_hydra.runs.workers import run_on_workers
+from textattack_hydra.victims.answers import Answer
+from textattack_hydra.victims.load import model_fingerprint
+from textattack_hydra.victims.victim import Victim
+
+PACKAGES = ("textattack-hydra", "textattack", "transformers", "sentence-transformers", "torch", "numpy")
+REMEMBERED_ANSWERS = 20
+QUERIES_AN_EXAMPLE = 500  # of a capped run's allowance, kept for each example that is started
+
+
+def run(settings: Settings, sample: Sample, out: Path) -> None:
+    for name in settings.attacks or ():
+        attack_kind(name, settings.effort)
+    described = settings.describe() | ({"attacks": list(settings.attacks)} if settings.attacks else {})
+    fingerprints = {"data": sample.rows.fingerprint, "substitutes": _table_fingerprint(settings.substitutes)}
+    refuse_changes(out, described, fingerprints)
+    earlier = earlier_manifest(out)
+
+    victim, source = open_victim(settings), open_substitutes(settings)
+    if settings.max_queries:
+        spent = sum(record["queries"] for record in read_records(out)) if earlier else 0
+        victim.allowance = settings.max_queries - spent
+    checked = preflight(settings, sample, victim, source)
+    fingerprints["model"] = model_fingerprint(settings.model, victim.classifier)
+    manifest = _manifest(settings, sample, checked, described, fingerprints)
+    if earlier and checked.steady:
+        _refuse_other_answers(out, earlier, manifest)
+    runner = Runner(settings, checked.plan, victim, source)
+
+    with open_folder(out, manifest) as folder:
+        if not settings.quiet:
+            print(*checked.notes, sep="\n", file=sys.stderr)
+        attacks = checked.plan.attacks
+        total = len(sample) * len(attacks)
+        jobs = (Job(row, name) for row in sample for name in attacks if not folder.has(row.number, name))
+        if settings.uses_ray and folder.records < total:
+            records = run_on_workers(settings, checked.plan, jobs, total - folder.records)
+        else:
+            records = _run_here(runner, jobs, settings, victim)
+        bar = {"total": total, "initial": folder.records, "smoothing": 0, "mininterval": 1}
+        for record in tqdm(records, unit="example", disable=settings.quiet, **bar):
+            folder.add(record)
+
+
+def _run_here(runner: Runner, jobs: Iterator[Job], settings: Settings, victim: Victim) -> Iterator[Record]:
+    while True:
+        # Near a cap on the run's queries, finishing a few examples is better than starting many.
+        affordable = victim.allowance - victim.asked
+        width = int(min(settings.in_flight, max(1, affordable / min(settings.budget, QUERIES_AN_EXAMPLE))))
+        new = list(islice(jobs, max(0, width - len(runner))))
+        if not new and not len(runner):
+            return
+        try:
+            yield from runner.advance(new)
+        except (RunHalted, SetupError, KeyboardInterrupt):
+            yield from runner.collect()
+            raise
+
+
+def _manifest(
+    settings: Settings,
+    sample: Sample,
+    checked: Preflight,
+    described: dict[str, Any],
+    fingerprints: dict[str, str],
+) -> Manifest:
+    plan = checked.plan
+    modes = {attack_kind(name, settings.effort).mode for name in plan.attacks}
+    chosen = {
+        "attacks": list(plan.attacks),
+        "mode": modes.pop() if len(modes) == 1 else None,
+        "labelled": sample.rows.columns.label is not None,
+        "columns": asdict(sample.rows.columns),
+    }
+    answers = list(checked.answers.items())[:REMEMBERED_ANSWERS]
+    return Manifest(
+        format_version=FORMAT_VERSION,
+        settings=described | chosen,
+        fingerprints=fingerprints,
+        versions={package: version(package) for package in PACKAGES},
+        classes=[plan.labels.classes.name(number) for number in range(plan.labels.count)],
+        rows=len(sample),
+        rechecks=plan.rechecks,
+        first_answers={str(row.number): list(answer) for row, answer in answers},
+    )
+
+
+def _refuse_other_answers(out: Path, earlier: Manifest, now: Manifest) -> None:
+    """No fingerprint sees a service that was redeployed, or a pickle that a model's file loads."""
+    if earlier["rechecks"] or now["rechecks"]:
+        return
+    for row, answer in now["first_answers"].items():
+        if not same_answer(Answer(*answer), Answer(*earlier["first_answers"].get(row, answer))):
+            raise SetupError(
+                f"{out} holds a run that cannot resume: the model changed, and now answers row {row} "
+                "differently. Use another --out."
+            )
+
+
+def _table_fingerprint(substitutes: Any) -> str:
+    if isinstance(substitutes, Mapping):
+        content = json.dumps(dict(substitutes)).encode()
+    elif isinstance(substitutes, str | Path) and Path(substitutes).is_file():
+        content = Path(substitutes).read_bytes()
+    else:
+        content = str(substitutes).encode()  # a name, or a Transformation, which prints its settings
+    return hashlib.sha256(content).hexdigest()

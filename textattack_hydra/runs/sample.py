@@ -1,0 +1,66 @@
+"""Which rows a run attacks, and the few of them that its checks try first."""
+
+import hashlib
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator
+
+from textattack_hydra.errors import SetupError
+from textattack_hydra.runs.rows import Row, Rows
+from textattack_hydra.runs.settings import Settings
+from textattack_hydra.substitutes.words import find_words
+
+PROBE_ROWS = 100
+PROBE_ROWS_A_LABEL = 10
+MOST_LABELS = 2000
+
+
+class Sample:
+    """Rows are drawn by a rank that the seed gives each, so a smaller sample is part of a larger one."""
+
+    def __init__(self, rows: Rows, settings: Settings) -> None:
+        self.rows, self._settings = rows, settings
+        self._last_rank = None
+        if settings.rows:
+            self._last_rank = max(heapq.nsmallest(settings.rows, map(self._rank, self)), default=b"")
+        self._count = 0
+        self.probe: list[Row] = []  # a fair sample
+        by_label: dict[str | None, list[Row]] = defaultdict(list)
+        for row in self:
+            self._count += 1
+            self._keep(self.probe, row, PROBE_ROWS)
+            self._keep(by_label[row.label], row, PROBE_ROWS_A_LABEL)
+            if len(by_label) > MOST_LABELS:
+                raise SetupError(
+                    f"The column {rows.columns.label!r} has over {MOST_LABELS} different values, so it is "
+                    "hardly the label. Name the right one with --label-column."
+                )
+        if not self._count:
+            raise SetupError(f"No row of {settings.data} is within --min-words and --max-words.")
+        self.probe = heapq.nsmallest(PROBE_ROWS, self.probe, key=self._rank)
+        # Rare labels must be seen too, or their mapping would go unchecked.
+        each = max(1, min(PROBE_ROWS_A_LABEL, 2 * PROBE_ROWS // len(by_label)))
+        rare = (row for kept in by_label.values() for row in heapq.nsmallest(each, kept, key=self._rank))
+        self.extra = [row for row in rare if row not in self.probe]
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Row]:
+        low, high = self._settings.min_words, self._settings.max_words
+        for row in self.rows:
+            if self._last_rank is not None and self._rank(row) > self._last_rank:
+                continue
+            if low or high:
+                words = len(find_words(row.texts[-1]))
+                if not (low or 0) <= words <= (high or words):
+                    continue
+            yield row
+
+    def _rank(self, row: Row) -> bytes:
+        return hashlib.blake2b(f"{self._settings.seed} {row.number}".encode(), digest_size=8).digest()
+
+    def _keep(self, kept: list[Row], row: Row, limit: int) -> None:
+        kept.append(row)
+        if len(kept) > 4 * limit:
+            kept[:] = heapq.nsmallest(limit, kept, key=self._rank)

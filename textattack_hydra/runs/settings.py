@@ -1,0 +1,152 @@
+"""Every option of a run, once: Python's keywords and the command line's options both come from here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from os import PathLike
+from typing import Any
+
+from textattack_hydra.errors import SetupError
+from textattack_hydra.runs.rows import Columns
+from textattack_hydra.victims.remote import RemoteOptions, public_url
+
+
+def option(default: Any, text: str, *, least: float | None = None, recorded: bool = True) -> Any:
+    """An option that is not `recorded` leaves the results alone, so it may change when a run resumes."""
+    return field(default=default, metadata={"help": text, "least": least, "recorded": recorded})
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataOptions:
+    text_column: str | None = option(None, "column of the text, or of a pair's first text")
+    pair_column: str | None = option(None, "column of a pair's second text, the one that is edited")
+    label_column: str | None = option(None, "column of the labels; 'none' uses the model's predictions")
+    id_column: str | None = option(None, "column that names each row")
+    encoding: str | None = option(None, "encoding of a text file that is not UTF-8")
+    rows: int | None = option(None, "attack this many rows, drawn at random by the seed", least=1)
+    min_words: int | None = option(None, "leave out rows whose edited text is shorter", least=0)
+    max_words: int | None = option(None, "leave out rows whose edited text is longer", least=1)
+
+    @property
+    def columns(self) -> Columns:
+        return Columns(self.text_column, self.pair_column, self.label_column, self.id_column)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    classes: Sequence[str] | None = option(None, "the model's class names, in the order of its outputs")
+    label_map: Mapping[str, str] | None = option(None, "LABEL=CLASS pairs, where the file's labels differ")
+    precision: str = option("full", "'bf16' searches in low precision and confirms every flip in full")
+    rechecks: int | None = option(
+        None, "agreeing answers that confirm a flip; by default chosen from how steady the model is", least=0
+    )
+    trust_setup: bool = option(False, "go on although a check of the set-up objects", recorded=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttackOptions:
+    budget: int = option(6000, "most queries an example", least=1)
+    substitutes: Any = option("wordnet", "wordnet, contextual, sememe, embedding, or a JSON file")
+    strictness: float | None = option(None, "from 0 to 1: how choosy the contextual substitutes are")
+    similarity: Any = option("minilm", "encoder that breaks ties: minilm, use, a Hub name or a folder")
+    target: Any = option(None, "class to reach, or LABEL=CLASS pairs, with CLASS|CLASS for a draw")
+    max_modification_rate: float = option(0.25, "largest share of words that a success may change")
+    effort: str = option("medium", "of the fast search: low, medium, high or max")
+    protect: Sequence[str] = option((), "words, phrases or /patterns/ that stay unchanged")
+    time_limit: float | None = option(None, "most seconds an example", least=0)
+    seed: int = option(0, "decides the rows and every random choice")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MachineOptions:
+    device: str = option("cpu", "torch device of the model and the encoders, such as cuda", recorded=False)
+    batch_size: int = option(32, "most texts in one call to the model", least=1, recorded=False)
+    in_flight: int = option(64, "examples that a process advances at once", least=1, recorded=False)
+    workers: int = option(1, "processes, started with Ray", least=1, recorded=False)
+    ray_address: str | None = option(None, "Ray cluster to run the workers on", recorded=False)
+    max_queries: int | None = option(None, "most queries of the whole run", least=1, recorded=False)
+    quiet: bool = option(False, "print no notes and no progress bar", recorded=False)
+
+
+RECORDED_IF_HOSTED = ("chat_model", "prompt", "request_field", "pair_field", "response_path")
+OPTION_GROUPS: dict[str, type] = {
+    "data": DataOptions,
+    "model": ModelOptions,
+    "attack": AttackOptions,
+    "machine": MachineOptions,
+    "hosted model": RemoteOptions,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
+    data: str | PathLike[str]
+    model: Any
+    attacks: Sequence[str] | None  # None: the fast search, in the mode that suits the model
+    remote: RemoteOptions = field(default_factory=RemoteOptions)
+
+    @classmethod
+    def of(cls, data: Any, model: Any, attacks: Sequence[str] | None, **options: Any) -> "Settings":
+        """From flat keywords, the hosted model's among them."""
+        known = {entry.name for group in OPTION_GROUPS.values() for entry in fields(group)}
+        if unknown := sorted(options.keys() - known):
+            raise SetupError(f"There is no option {unknown[0]!r}. They are: {', '.join(sorted(known))}.")
+        if isinstance(options.get("protect"), str):
+            options["protect"] = [options["protect"]]
+        classes = options.pop("classes", None)
+        remote = RemoteOptions(classes=tuple(map(str, classes or ())), **take_options(RemoteOptions, options))
+        return cls(data=data, model=model, attacks=attacks, classes=classes, remote=remote, **options)
+
+    def __post_init__(self) -> None:
+        for entry in fields(self):
+            value, least = getattr(self, entry.name), entry.metadata.get("least")
+            if None not in (value, least) and value < least:
+                raise SetupError(f"{flag(entry.name)} must be at least {least}, not {value}.")
+        if self.precision not in ("full", "bf16"):
+            raise SetupError(f"--precision is full or bf16, not {self.precision!r}.")
+        if self.attacks is not None and (not self.attacks or len(set(self.attacks)) < len(self.attacks)):
+            raise SetupError(f"--attacks must name at least one attack, each once, not {list(self.attacks)}.")
+        if self.uses_ray and (self.is_hosted or self.max_queries):
+            raise SetupError(
+                "Workers cannot share a rate limit or --max-queries. Leave out --workers and --ray-address; "
+                "for a hosted model, raise --concurrency instead."
+            )
+
+    @property
+    def uses_ray(self) -> bool:
+        return self.workers > 1 or self.ray_address is not None
+
+    @property
+    def is_hosted(self) -> bool:
+        return isinstance(self.model, str) and self.model.lower().startswith(("http://", "https://"))
+
+    def describe(self) -> dict[str, Any]:
+        """The recorded options as JSON data, without secrets."""
+        recorded = [entry.name for entry in fields(self) if entry.metadata.get("recorded")]
+        described = {name: _plain(getattr(self, name)) for name in ["data", "model", *recorded]}
+        if isinstance(self.substitutes, Mapping):
+            described["substitutes"] = f"a table of {len(self.substitutes)} words"
+        if self.is_hosted:
+            described["model"] = public_url(self.model)
+            described |= {name: getattr(self.remote, name) for name in RECORDED_IF_HOSTED}
+        return described
+
+
+def take_options(group: type, options: dict[str, Any]) -> dict[str, Any]:
+    """Remove and return the options that belong to a group."""
+    return {entry.name: options.pop(entry.name) for entry in fields(group) if entry.name in options}
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, PathLike):
+        return str(value)
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return getattr(value, "__qualname__", type(value).__qualname__)
