@@ -17,7 +17,7 @@ lint: $(VENV)/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-cache
 
 # Pins what is installed now. A local suffix such as +cpu would tie torch to one index.
 constraints:
