@@ -103,7 +103,7 @@ def _regular_adverb(adjective: str) -> str:
 def clash(lemma: str, substitute: str, part: str) -> bool:
     """Whether praise turns into blame or back, or one noun is counted and the other is not."""
     if part == "NOUN":
-        rarer, commoner = sorted(map(_plural_frequency, (lemma, substitute)))
+        rarer, commoner = sorted(map(plural_frequency, (lemma, substitute)))
         if rarer < -2 and commoner > -0.8:
             return True
     if lemma not in sentiment or substitute not in sentiment:
@@ -113,7 +113,7 @@ def clash(lemma: str, substitute: str, part: str) -> bool:
 
 
 @cache
-def _plural_frequency(noun: str) -> float:
+def plural_frequency(noun: str) -> float:
     """How much commoner a noun's plural is than its singular, in powers of ten."""
     plurals = spellings(noun, "NNS")
     return frequency(plurals[0]) - frequency(noun) if plurals else -1

@@ -14,8 +14,10 @@ _PART_OF_DIGIT = {"1": "NOUN", "2": "VERB", "3": "ADJ", "4": "ADV", "5": "ADJ"}
 @dataclass(eq=False)
 class Synset:
     part: str
+    topic: int  # the number of its lexicographer file, as in lexnames(5WN)
     words: list[str]
     pointers: list[tuple[str, str, str]]  # symbol, part of speech, offset
+    frames: set[int]  # for a verb, the kinds of sentence that it fits
     gloss: str
 
 
@@ -77,10 +79,12 @@ def _parse_synset(part: str, line: str) -> Synset:
     pointers = fields[words_end + 1 : words_end + 1 + 4 * int(fields[words_end])]
     return Synset(
         part,
+        int(fields[1]),
         [re.sub(r"\(\w+\)$", "", word) for word in fields[4:words_end:2]],
         [
             (pointers[i], _PART_OF_LETTER[pointers[i + 2]], pointers[i + 1])
             for i in range(0, len(pointers), 4)
         ],
+        {int(frame) for frame in fields[words_end + len(pointers) + 3 :: 3]},
         gloss.strip(),
     )

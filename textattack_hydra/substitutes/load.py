@@ -8,6 +8,8 @@ from textattack.transformations import Transformation
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.substitutes.adapter import WordSwapAdapter
+from textattack_hydra.substitutes.contextual import WordSwapContextual
+from textattack_hydra.substitutes.paper import WordSwapCounterFitted, WordSwapSememe
 from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.table import WordSwapTable
 from textattack_hydra.substitutes.wordnet import WordSwapLexicon
@@ -20,6 +22,12 @@ def load_substitutes(
     match spec:
         case "wordnet":
             return WordSwapLexicon()
+        case "contextual":
+            return WordSwapContextual(device=device)
+        case "sememe":
+            return WordSwapSememe()
+        case "embedding":
+            return WordSwapCounterFitted()
         case SubstituteSource():
             return spec
         case Transformation():

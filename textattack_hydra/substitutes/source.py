@@ -27,10 +27,15 @@ class SubstituteSource(WordSwap):
         """The editable words that have a substitute, in text order."""
         return [slot for slot in self.slots_at(text, editable_words(text)) if slot.substitutes]
 
+    def substitutes_at(self, text: str, offset: int) -> tuple[str, ...]:
+        """The substitutes of the one word at a character offset: none if no editable word is there."""
+        words = [word for word in editable_words(text) if word.start <= offset < word.end]
+        return self.slots_at(text, words)[0].substitutes if words else ()
+
     def slots_at(self, text: str, words: Sequence[Word]) -> list[Slot]:
         """One slot for each of these words of the text, with or without substitutes."""
         return [
-            Slot(*word, _usable(candidates, word.text, article_before(text, word.start)))
+            Slot(*word, usable_substitutes(candidates, text, word))
             for word, candidates in zip(words, self.propose(text, words), strict=True)
         ]
 
@@ -68,12 +73,14 @@ def _fields(attacked_text: AttackedText) -> tuple[str, ...]:
     return (fields,) if isinstance(fields, str) else fields
 
 
-def _usable(candidates: Iterable[str], word: str, article: str | None) -> tuple[str, ...]:
-    cased = dict.fromkeys(match_case(candidate, word) for candidate in candidates)
+def usable_substitutes(candidates: Iterable[str], text: str, word: Word) -> tuple[str, ...]:
+    """The distinct candidates that can stand in the word's place in the text, in its case."""
+    article = article_before(text, word.start)
+    cased = dict.fromkeys(match_case(candidate, word.text) for candidate in candidates)
     return tuple(
         substitute
         for substitute in cased
-        if substitute.lower() != word.lower()
+        if substitute.lower() != word.text.lower()
         and substitute.lower() not in NEGATIONS
         and _is_one_word(substitute)
         and (article is None or article == indefinite_article(substitute))

@@ -72,6 +72,11 @@ def commonest_tag(form: str) -> str:
     return "VB" if tag == "VBP" else tag
 
 
+def possible_tags(form: str) -> set[str]:
+    """Every tag that a lower-case word can be given."""
+    return {commonest_tag(form), *synonyms_by_tag(form)}
+
+
 def _tag_clause(text: str, words: Sequence[Word]) -> list[Token]:
     tags = [*(commonest_tag(word.text.lower()) for word in words), _STOP]
     lead_in = text[max(0, words[0].start - 4) : words[0].start]

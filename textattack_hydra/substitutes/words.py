@@ -52,7 +52,7 @@ _NEVER_IN_COMPOUNDS = NEGATIONS | NUMBERS
 
 def find_words(text: str) -> list[Word]:
     """Everything that counts as a word: not markup, entities, addresses or punctuation."""
-    return [Word(*match.span(), match[0]) for match in _TOKEN.finditer(text) if match["word"]]
+    return [Word(match.start(), match.end(), match[0]) for match in _TOKEN.finditer(text) if match["word"]]
 
 
 def editable_words(text: str) -> list[Word]:
@@ -73,7 +73,7 @@ def _is_editable(text: str, word: Word) -> bool:
 
 def apply_edits(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
     """Replace each span (start, end) by its string. The edits come in text order and do not overlap."""
-    pieces = []
+    pieces: list[str] = []
     kept_from = 0
     for start, end, replacement in edits:
         pieces += text[kept_from:start], replacement
