@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from textblob.en import lexicon as brill_lexicon
 from vocabulary import Vocabulary, clash, frequency
 from wordnet_database import WordNet, licence
 
@@ -19,9 +20,12 @@ from textattack_hydra.substitutes.lexicon import DATA
 from textattack_hydra.substitutes.phrases import LONGEST_PHRASE
 
 MOST_SYNONYMS = 10
-RARE_SENSE, MAIN_SENSE = 0.015, 0.12  # as shares of a word's uses
+# As shares of a word's uses. A reader takes a substitute in its own usual senses, so it needs more.
+RARE_SENSE, MAIN_SENSE = 0.03, 0.12
+SUBSTITUTE_SENSE, LINKED_SUBSTITUTE_SENSE = 0.13, 0.25
 LINKS = ("&", "^", "$", "@")  # WordNet's pointers for similar to, see also, verb group and hypernym
 BROADEST_LINK = {"NOUN": 900, "VERB": 300}  # in kinds below it: "quality" and "change" say too little
+ATTESTED = 3  # uses in WordNet's tagged corpus
 RAREST_FORM = 1.5  # on the Zipf scale
 # Idioms that WordNet lacks, or lists under another part of speech.
 EXTRA_IDIOMS = (
@@ -40,8 +44,10 @@ def synonyms(vocabulary: Vocabulary, lemma: str, part: str) -> list[str]:
         linked = [other for other in linked if wordnet.breadth(other) <= BROADEST_LINK.get(part, 0)]
         for synset, closeness in [(sense, 1.0), *((other, 0.15 / len(linked) ** 0.5) for other in linked)]:
             for word in vocabulary.members(synset):
+                if not reads_as(wordnet, word, part):
+                    continue
                 own_share = wordnet.shares(word, part)[synset]
-                if own_share >= (RARE_SENSE if synset is sense else MAIN_SENSE):
+                if own_share >= (SUBSTITUTE_SENSE if synset is sense else LINKED_SUBSTITUTE_SENSE):
                     scores[word] += closeness * share * own_share**0.5 * 2 ** frequency(word)
     found = [word for word, _ in scores.most_common()]
     if part == "ADV" and (adjective := vocabulary.adjective_of.get(lemma)):
@@ -49,6 +55,12 @@ def synonyms(vocabulary: Vocabulary, lemma: str, part: str) -> list[str]:
         found += [adverb for adverb in adverbs if adverb]
     excluded = vocabulary.opposites(lemma, part) | {lemma}
     return [word for word in found if word not in excluded and not clash(lemma, word, part)]
+
+
+def reads_as(wordnet: WordNet, word: str, part: str) -> bool:
+    """False for "compassionate" as a verb: chiefly another part of speech, and seldom seen as this one."""
+    usual = brill_lexicon.get(word, "")[:2]
+    return usual in ("", TAGS[part][0]) or sum(wordnet.counts[word, part].values()) >= ATTESTED
 
 
 def readings(wordnet: WordNet) -> dict[str, dict[str, tuple[str, str]]]:

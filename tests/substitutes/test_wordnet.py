@@ -15,11 +15,13 @@ def offered(text, word):
         ("She buys tickets", "buys", "purchases", "purchase"),
         ("The children laughed", "children", "kids", "kid"),
         ("a dull film", "film", "movie", "shoot"),
-        ("They will film it", "film", "shoot", "movie"),
+        ("the jokes feel old", "feel", "sense", "compassionate"),
+        ("k-19 exploits our fear", "exploits", "uses", "feats"),
+        ("They will film it", "film", "record", "movie"),
         ("the ending is believable", "believable", "credible", "incredible"),
         ("She bought a cheap ticket", "cheap", "tacky", "inexpensive"),
-        ("GOOD film", "GOOD", "SOLID", "solid"),
-        ("Great.<br />See it", "Great", "Outstanding", "outstanding"),
+        ("GOOD film", "GOOD", "RESPECTABLE", "respectable"),
+        ("Great.<br />See it", "Great", "Extraordinary", "extraordinary"),
     ],
 )
 def test_substitutes_keep_part_of_speech_inflection_meaning_and_case(text, word, wanted, unwanted):

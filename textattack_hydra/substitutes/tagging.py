@@ -68,6 +68,8 @@ def commonest_tag(form: str) -> str:
         return _FIXED_TAGS[form]
     if "'" in form:
         return _CLITIC_TAGS.get(form.rpartition("'")[2], "NN")
+    if form[-1].isdigit():  # "k-19", "r2"
+        return "NN"
     tag = brill_lexicon.get(form) or next(iter(synonyms_by_tag(form)), "JJ" if "-" in form else "NN")
     return "VB" if tag == "VBP" else tag
 
@@ -131,7 +133,7 @@ def _preferred_tags(tag: str, usual: str, before: str, governor: str, after: str
         return _NOUNS
     if before == "ART" and tag == "JJ" and after in ("IN", "BE", "VBZ", "HAVE", "MD", _STOP):
         return ("NN",)
-    if before == "ART" and tag == "RB" and after in _NOUNS:
+    if before == "ART" and after in _NOUNS and (tag == "RB" or (tag == "NN" and usual == "JJ")):
         return ("JJ",)
     if governor == "BE" and tag in ("VB", "VBN", "VBD"):
         return ("JJ", "VBN", "NN")
