@@ -73,10 +73,13 @@ class RandomProblem:
         success = margin > 0
         if self.decision:
             return Outcome(success, math.inf if success else count(solution))
-        return Outcome(success, 1.0 if success else 1 / (1 + math.exp(-margin)), margin)
+        return Outcome(success, 1.0 if success else 1 / (1 + math.exp(-margin)), (margin,))
 
     def likeness(self, solution):
         return round(self._noise("similarity", solution), 1 if self.coarse else 9)
+
+    def allows(self, solution):
+        return self.outcome(solution) is not None
 
     def evaluate(self, solutions):
         self.asked += solutions

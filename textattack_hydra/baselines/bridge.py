@@ -144,7 +144,7 @@ class Bridge:
         """The gain over the original: PWWS is defined on that, and the other searches ignore a shift."""
         text.score = outcome.f1 - self.problem.goal.original.outcome.f1
         if outcome.success:
-            text.score += MARGIN_WEIGHT * (outcome.margin or 0.0)
+            text.score += MARGIN_WEIGHT * max(outcome.margins, default=0.0)
             text.goal_status = Status.SUCCEEDED
 
     def _probe(self, probes: list[Probe]) -> Iterator[Outcome]:

@@ -35,7 +35,7 @@ def by_similarity(problem: TextProblem, solutions: list[Solution]) -> list[Solut
 def _smallest_flips(problem: TextProblem) -> dict[Solution, float]:
     size = count(problem.smallest_success or ())
     return {
-        solution: verdict.outcome.margin or 0.0
+        solution: max(verdict.outcome.margins, default=0.0)
         for solution, verdict in problem.verdicts.items()
         if verdict and verdict.outcome.success and count(solution) == size
     }

@@ -19,7 +19,7 @@ def hydra_search(problem: Problem, population: Population, rng: Random, generati
         for offspring in mutate(parent.solution, sizes, rng):  # line 4
             visited.add(offspring)
             if population.could_admit(offspring):
-                population.try_out(offspring)
+                population.try_out([offspring])
 
         # The second stopping rule. Holding one unvisited neighbour spares a scan in every generation.
         if population.best.solution != centre:

@@ -1,5 +1,6 @@
 """The non-dominated population P (section 3.2.2)."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from textattack_hydra.evolution.problem import Outcome, Problem
@@ -49,12 +50,13 @@ class Population:
         larger = [m for m in self.members if m.edits > edits and m.outcome.f1 > outcome.f1]
         self.members = [*smaller, Member(solution, edits, outcome), *larger]
 
-    def try_out(self, solution: Solution) -> Outcome | None:
-        """Evaluate a solution and offer it, unless a constraint refuses it."""
-        (outcome,) = self._problem.evaluate([solution])
-        if outcome is not None:
-            self.offer(solution, outcome)
-        return outcome
+    def try_out(self, solutions: Sequence[Solution]) -> list[Outcome | None]:
+        """Evaluate solutions and offer each, unless a constraint refuses it."""
+        outcomes = self._problem.evaluate(solutions)
+        for solution, outcome in zip(solutions, outcomes, strict=True):
+            if outcome is not None:
+                self.offer(solution, outcome)
+        return outcomes
 
     def _wins_tie(self, newcomer: Solution, member: Member) -> bool:
         """Eq. 7. The newcomer also wins when the two are exactly as similar."""

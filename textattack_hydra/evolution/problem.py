@@ -9,8 +9,8 @@ from textattack_hydra.evolution.solutions import Solution
 class Outcome(NamedTuple):
     success: bool
     f1: float
-    # Log-odds of the wanted answer against its closest rival. None when only labels are known.
-    margin: float | None = None
+    # Log-odds of each answer that would be a success against what stands in its way. Empty with labels alone.
+    margins: tuple[float, ...] = ()
 
 
 class Problem(Protocol):
@@ -23,6 +23,9 @@ class Problem(Protocol):
     @property
     def cap(self) -> int:
         """The most substitutions that a reported success may have."""
+
+    def allows(self, solution: Solution) -> bool:
+        """Whether the constraints let the victim be asked about it."""
 
     def evaluate(self, solutions: Sequence[Solution]) -> list[Outcome | None]:
         """Ask the victim, or remember its answer. None where a constraint refuses the solution."""

@@ -27,7 +27,7 @@ Target = Label | Mapping[Any, Label | Sequence[Label]] | None
 QUERY_BUDGET = 6000
 # Answers seen before a model that has given only zeros and ones is taken to have no scores.
 ONE_HOT_PATIENCE = 32
-SMALLEST_PROBABILITY = 1e-15
+TINY = 1e-15  # keeps the log-odds of a probability of 0 finite
 
 
 class Verdict(NamedTuple):
@@ -215,14 +215,14 @@ class ScoreBasedGoal(Goal):
             raise self._no_scores()
         others = list(answer.probabilities)
         if self.target_class is None:
-            rival = others.pop(self.true_class)
-            wanted, f1 = max(others), sum(others)  # 1 - p would round to 0 for a confident model
+            obstacle = others.pop(self.true_class)
+            wanted = others
         else:
-            wanted = f1 = others.pop(self.target_class)
-            rival = max(others)
-        margin = math.log(max(wanted, SMALLEST_PROBABILITY) / max(rival, SMALLEST_PROBABILITY))
+            wanted = [others.pop(self.target_class)]
+            obstacle = max(others)
+        margins = tuple([math.log((p + TINY) / (obstacle + TINY)) for p in wanted])
         success = self._flips(answer)
-        return Outcome(success, 1.0 if success else f1, margin)
+        return Outcome(success, 1.0 if success else sum(wanted), margins)  # 1 - p would round to 0
 
     def check_answers(self) -> None:
         if self.num_queries > 1 and not self.victim.gives_scores:

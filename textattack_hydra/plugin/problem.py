@@ -33,6 +33,9 @@ class TextProblem:
         self._similarities: dict[Solution, float] = {}
         self._patience, self._repeats = patience, 0
 
+    def allows(self, solution: Solution) -> bool:
+        return self.candidates.allows(solution)
+
     def evaluate(self, solutions: Sequence[Solution]) -> list[Outcome | None]:
         fresh: dict[Solution, None] = {}
         for solution in solutions:
@@ -40,7 +43,7 @@ class TextProblem:
                 self._repeats += 1
                 continue
             self._repeats = 0
-            if self.candidates.allows(solution):
+            if self.allows(solution):
                 fresh[solution] = None
             else:
                 self.verdicts[solution] = None

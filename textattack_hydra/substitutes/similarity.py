@@ -50,7 +50,7 @@ class Encoder:
                 features = batch_to_device(self._pipeline.preprocess([texts[i] for i in batch]), self.device)
                 embedded = self._pipeline(features)["sentence_embedding"]
                 vectors.update(zip(batch, embedded.float().cpu().numpy(), strict=True))
-        return _unit(np.array([vectors[i] for i in range(len(texts))]))
+        return unit(np.array([vectors[i] for i in range(len(texts))]))
 
 
 class UniversalEncoder:
@@ -68,14 +68,14 @@ class UniversalEncoder:
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         try:
-            return _unit(self._encoder.encode(list(texts)))
+            return unit(self._encoder.encode(list(texts)))
         except OSError as error:
             raise SetupError(f"The Universal Sentence Encoder could not be downloaded: {error}") from error
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    unit: np.ndarray = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
-    return unit
+def unit(vectors: np.ndarray) -> np.ndarray:
+    scaled: np.ndarray = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+    return scaled
 
 
 def load_encoder(name: str, device: str = "cpu") -> Any:

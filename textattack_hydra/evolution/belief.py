@@ -1,0 +1,165 @@
+"""What the victim's answers so far say about every single edit.
+
+A solution's margin is taken to be the original's plus the sum of its edits' effects, give or take their
+interplay. The effects are jointly Gaussian, so an answer about one edit also speaks of its like.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+
+from textattack_hydra.evolution.problem import Outcome
+
+# Parts of an effect's variance: shared with edits that point the same way, anywhere in the text; with
+# those at its own position that do; with all at its position; and its own.
+ALIKE, ALIKE_HERE, HERE, OWN = 0.25, 0.55, 0.08, 0.12
+DRIFT = 0.15  # how far all effects may lean one way together
+NOISE, INTERPLAY = 0.01, 0.06  # variances of an answer, and for each further edit in it
+POSITION_DOUBT = 3.0  # answers that it takes to outweigh the prior on a position's importance
+MOST_ANSWERS = 160  # the fit costs their number cubed
+
+
+class Prior(NamedTuple):
+    """One entry for each edit, in units of a typical effect."""
+
+    positions: np.ndarray
+    choices: np.ndarray
+    mean: np.ndarray
+    spread: np.ndarray
+    directions: np.ndarray  # unit vectors; edits that point the same way have similar effects
+    trend: np.ndarray  # something that all effects may be proportional to, with either sign
+    closeness: np.ndarray  # of the substitute to its word
+
+    def take(self, edits: np.ndarray) -> "Prior":
+        return Prior(*(values[edits] for values in self))
+
+
+class Belief(ABC):
+    offset_variance = 0.0  # of the original's margin
+
+    def __init__(self, prior: Prior) -> None:
+        self.prior = prior
+        self.same_position = prior.positions[:, None] == prior.positions
+        alike = (prior.directions @ prior.directions.T).astype(np.float32)
+        spreads = np.outer(prior.spread, prior.spread).astype(np.float32)
+        self._shared = spreads * (ALIKE * alike + DRIFT**2)
+        self._local = spreads * self.same_position * (ALIKE_HERE * alike**2 + HERE)
+        self._local[np.diag_indices_from(alike)] += OWN * prior.spread**2
+        self._importance = np.ones(prior.positions.max() + 1)
+        self._trend_weight = self.scale = 1.0
+        self._asked = np.zeros((0, len(alike)), dtype=np.float32)  # a row of zeros and ones for each answer
+        self.tried = np.zeros(len(alike), dtype=int)
+
+    @abstractmethod
+    def _readings(self, focus: Sequence[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The original's margin against each rival class, each answer's margins, and their variances."""
+
+    @abstractmethod
+    def _learn(self, inverse: np.ndarray, residuals: np.ndarray) -> None:
+        """Called by each fit with the answers' inverse Cholesky factor and whitened residuals."""
+
+    @abstractmethod
+    def riders(self, insertions: np.ndarray) -> np.ndarray:
+        """How worthwhile it is to test each edit along with an offspring, given the odds of inserting it."""
+
+    @abstractmethod
+    def has_room(self, edits: Sequence[int]) -> bool:
+        """Whether the answer about a solution would still be telling with one more rider."""
+
+    def observe(self, edits: Sequence[int], outcome: Outcome) -> None:
+        row = np.zeros(len(self.tried), dtype=np.float32)
+        row[list(edits)] = 1
+        self._asked = np.vstack([self._asked, row])
+        self.tried[list(edits)] += 1
+
+    def fit(self, size: int, focus: Sequence[int]) -> None:
+        """Update the effects near `focus`, against the class that `size` edits are likeliest to reach."""
+        offsets, margins, noise = self._readings(focus)
+        prior, asked = self.prior, self._asked
+        self._weights = self._importance[prior.positions]
+        self._trend = prior.trend * np.sqrt(self._trend_weight)
+        local = asked @ self._local
+        reach = asked @ self._shared + local * self._weights + np.outer(asked @ self._trend, self._trend)
+        covariance = reach @ asked.T + self.offset_variance + np.diag(noise)
+        inverse = solve_triangular(
+            cholesky(covariance, lower=True, check_finite=False),
+            np.eye(len(asked)),
+            lower=True,
+            check_finite=False,
+        )
+        residuals = inverse @ (margins - offsets - (asked @ prior.mean)[:, None])
+        self._explained = inverse @ reach
+        offset_explained = inverse.sum(axis=1) * self.offset_variance
+        self._with_offset = -offset_explained @ self._explained
+        self._offset_left = self.offset_variance - offset_explained @ offset_explained
+        before = np.diag(self._shared) + np.diag(self._local) * self._weights + self._trend**2
+        self.variance = np.maximum(before - (self._explained**2).sum(axis=0), 0)
+        means = prior.mean + residuals.T @ self._explained
+        offsets = offsets + offset_explained @ residuals
+
+        self._learn(inverse, residuals)
+        rival = self._likeliest_rival(offsets, means, size) if len(offsets) > 1 else 0
+        self.offset, self.mean = offsets[rival], means[rival]
+        self._reweigh(inverse @ asked, inverse @ local, residuals)
+
+    def covariance_with(self, edits: Sequence[int]) -> np.ndarray:
+        """Of each effect with the margin of the solution that has these edits."""
+        rows = list(edits)
+        local = self._local[rows].sum(axis=0) * self._weights
+        before = self._shared[rows].sum(axis=0) + local + self._trend[rows].sum() * self._trend
+        covariance: np.ndarray = before - self._explained[:, rows].sum(axis=1) @ self._explained
+        return covariance + self._with_offset
+
+    def margin(self, edits: Sequence[int], covariance: np.ndarray | None = None) -> tuple[float, float]:
+        """The mean and variance of a solution's margin."""
+        rows = list(edits)
+        covariance = self.covariance_with(rows) if covariance is None else covariance
+        variance = self._offset_left + (covariance + self._with_offset)[rows].sum()
+        return self.offset + self.mean[rows].sum(), max(variance, 1e-6)
+
+    def insertion_odds(self, edits: Sequence[int]) -> np.ndarray:
+        """For each edit added to these: the margin in standard deviations, so above 0 a flip is likely."""
+        covariance = self.covariance_with(edits)
+        mean, variance = self.margin(edits, covariance)
+        variances = np.maximum(variance + 2 * covariance + self.variance, 0) + noise_of(len(edits) + 1)
+        odds: np.ndarray = (mean + self.mean) / np.sqrt(self.scale * variances)
+        odds[self.same_position[list(edits)].any(axis=0)] = -np.inf
+        return odds
+
+    def _likeliest_rival(self, offsets: np.ndarray, means: np.ndarray, size: int) -> int:
+        starts = np.flatnonzero(np.diff(self.prior.positions, prepend=-1))
+        hoped = np.maximum.reduceat(means + np.sqrt(self.scale * self.variance), starts, axis=1)
+        return int((offsets + np.sort(hoped)[:, -size:].sum(axis=1)).argmax())
+
+    def _reweigh(self, asked: np.ndarray, local: np.ndarray, residuals: np.ndarray) -> None:
+        """A few words carry most of a decision: widen the positions that moved it and narrow the others.
+
+        This is one damped step of MacKay's update for automatic relevance determination.
+        """
+        positions, importance = self.prior.positions, self._importance
+        pull = residuals.T @ asked
+        moved = np.bincount(positions, (pull * (residuals.T @ local)).mean(axis=0)) / self.scale
+        seen = np.bincount(positions, (asked * local).sum(axis=0))
+        self._importance = _damped(importance, moved, seen, POSITION_DOUBT)
+        trend = asked @ self.prior.trend
+        moved = ((pull @ self.prior.trend) ** 2).mean() / self.scale
+        self._trend_weight = float(_damped(np.array(self._trend_weight), moved, trend @ trend, 1))
+
+    def _keep(self, usefulness: np.ndarray) -> np.ndarray:
+        kept = np.sort(np.argsort(-usefulness, kind="stable")[:MOST_ANSWERS])
+        self._asked = self._asked[kept]
+        return kept
+
+
+def _damped(weight: np.ndarray, moved: np.ndarray, seen: np.ndarray, doubt: float) -> np.ndarray:
+    updated: np.ndarray = np.sqrt(
+        weight * (doubt + np.maximum(moved, 0) * weight**2) / (doubt + seen * weight)
+    )
+    return updated
+
+
+def noise_of(edits: int | np.ndarray) -> np.ndarray:
+    return NOISE + INTERPLAY * np.maximum(np.asarray(edits) - 1, 0)

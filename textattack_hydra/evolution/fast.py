@@ -1,0 +1,170 @@
+"""The fast search: the paper's population and moves, steered by a belief about each edit's effect."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from itertools import count as generations
+from itertools import islice, zip_longest
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from textattack_hydra.evolution.belief import Belief, Prior
+from textattack_hydra.evolution.population import Population
+from textattack_hydra.evolution.problem import Problem
+from textattack_hydra.evolution.proposals import Bet, Edits, Proposer
+from textattack_hydra.evolution.readings import LabelBelief, ScoreBelief
+from textattack_hydra.evolution.solutions import Solution, assign, count, neighbours
+
+
+class Effort(NamedTuple):
+    patience: float
+    polish: int  # exchanges tried for the sake of similarity
+    proves: bool = False  # whether to try every single edit, once two are known to do
+
+
+class Tactics(NamedTuple):
+    # Queries to wait, for each unit of odds above HOPELESS and of the root of the number of edits.
+    wait_for_first: float
+    wait_for_smaller: float
+    # What a generation does, in turn, while no flip is likely: test edits in groups of this size, or for 0,
+    # try solutions near the boundary.
+    turns: tuple[int, ...]
+    turns_before_any_flip: tuple[int, ...]
+
+
+EFFORTS = {"low": Effort(0.3, 0), "medium": Effort(1, 2), "high": Effort(2, 5), "max": Effort(4, 8, True)}
+WITH_SCORES = Tactics(6, 0.8, (3,), (3,))
+WITH_LABELS = Tactics(25, 5, (0, 4, 1, 4), (0, 0, 0, 4))
+
+MOST_EDITS = 1500  # the belief's memory grows with their number squared
+ANSWERS_A_FIT = 20  # each so many answers add one more offspring to a generation
+PARENTS_A_GENERATION = 4
+UNLIKELY = -1.1  # odds below which an offspring is better spent on learning
+HOPELESS = -8.0
+WARM_UP = 8  # generations without a flip, after which the prior is trusted less
+
+
+def fast_search(problem: Problem, population: Population, rng: Random, prior: Prior, effort: Effort) -> str:
+    """Evolve the population, and say why the search stopped."""
+    return _Search(problem, population, np.random.default_rng(rng.getrandbits(64)), prior, effort).run()
+
+
+class _Search:
+    def __init__(
+        self, problem: Problem, population: Population, rng: np.random.Generator, prior: Prior, effort: Effort
+    ) -> None:
+        self.problem, self.population, self.rng, self.effort = problem, population, rng, effort
+        self.start, self.prior = population.best, prior
+        promise = np.argsort(-prior.mean - 2 * prior.spread, kind="stable").tolist()
+        allowed = (edit for edit in promise if problem.allows(self._solution((edit,))))
+        self.prior = prior.take(np.array(sorted(islice(allowed, MOST_EDITS)), dtype=int))
+        self.asked: dict[Solution, Edits] = {self.start.solution: ()}
+        self.seen: set[Edits] = {()}
+        self.is_flat = True  # whether the scores have yet to move
+        self.allowed_size = len(problem.sizes)
+
+    @property
+    def fewest(self) -> float:
+        """The edits of the smallest flip so far, which may be over the cap."""
+        best = self.population.best
+        return best.edits if best.outcome.success else math.inf
+
+    def run(self) -> str:
+        if not len(self.prior.mean):
+            return "no substitutes"
+        belief: Belief | None = None
+        if margins := self.start.outcome.margins:
+            self._shrink(belief := ScoreBelief(self.prior, margins), WITH_SCORES)
+        if belief is None or self.is_flat:  # rounded scores may hide everything but the flip
+            self._shrink(belief := LabelBelief(self.prior), WITH_LABELS)
+        if self.fewest > self.problem.cap:
+            return "converged"
+        if self.effort.proves and self.fewest == 2:
+            self._try_every_single_edit()
+        self._polish(belief)
+        return "proven minimal" if self._is_minimal() else "converged"
+
+    def _shrink(self, belief: Belief, tactics: Tactics) -> None:
+        """Look for a success, and then for a smaller one, until the odds no longer justify the wait."""
+        proposer, waited = Proposer(belief, self.seen, self.rng), 0
+        for generation in generations():
+            if (fewest := self.fewest) == 1:
+                return
+            size = int(min(fewest - 1, self.problem.cap, self.allowed_size))
+            members = [self.asked[m.solution] for m in self.population.members]
+            belief.fit(size, focus=[edits for edits in members if len(edits) <= size + 1][-1])
+            bets = proposer.bets(size, members[-3:])
+            odds = bets[0].odds if bets else -math.inf
+            wait = tactics.wait_for_smaller if fewest <= self.problem.cap else tactics.wait_for_first
+            if waited > self.effort.patience * wait * math.sqrt(len(belief.mean)) * max(odds - HOPELESS, 1):
+                return
+
+            turns = tactics.turns if fewest < math.inf else tactics.turns_before_any_flip
+            group = 1 if odds > UNLIKELY else turns[generation % len(turns)]
+            many = 1 + (len(self.seen) // ANSWERS_A_FIT if waited else 0)
+            if group and bets:
+                offspring = _broods(proposer, bets[: min(many, PARENTS_A_GENERATION)], group)
+            else:
+                offspring = (self._explore(proposer, generation, bool(bets)) for _ in range(many))
+            self._ask([edits for edits in dict.fromkeys(islice(offspring, many)) if edits], belief)
+            waited = 0 if self.fewest < fewest else waited + many
+
+    def _explore(self, proposer: Proposer, generation: int, has_bets: bool) -> Edits | None:
+        size = self.allowed_size
+        if self.fewest < math.inf and has_bets:
+            return proposer.near_boundary(size, daring=0.25)
+        if generation <= WARM_UP:
+            return proposer.near_boundary(size, daring=1)
+        return proposer.near_boundary(int(self.rng.integers(math.ceil(0.6 * size), size + 1)), daring=2)
+
+    def _ask(self, offspring: list[Edits], belief: Belief) -> None:
+        solutions = [self._solution(edits) for edits in offspring]
+        self.asked.update(zip(solutions, offspring, strict=True))
+        self.seen.update(offspring)
+        for edits, outcome in zip(offspring, self.population.try_out(solutions), strict=True):
+            if outcome is None:  # a constraint, most likely on the number of edits
+                self.allowed_size = max(1, min(self.allowed_size, len(edits) - 1))
+            else:
+                self.allowed_size = max(self.allowed_size, len(edits) + 1)
+                self.is_flat = self.is_flat and outcome.margins == self.start.outcome.margins
+                belief.observe(edits, outcome)
+
+    def _try_every_single_edit(self) -> None:
+        for solution in neighbours(self.start.solution, self.problem.sizes):
+            if self.fewest > 1 and solution not in self.asked:
+                self.asked[solution] = ()  # it may be outside the prior, and nothing is bred from it
+                self.population.try_out([solution])
+
+    def _polish(self, belief: Belief) -> None:
+        proposer = Proposer(belief, self.seen, self.rng)
+        for _ in range(self.effort.polish):
+            success = self.asked[self.population.best.solution]
+            belief.fit(self.population.best.edits, focus=success)
+            if not (exchanges := proposer.closer_exchanges(success)):
+                return
+            self.seen.add(exchanges[0])
+            if self.population.could_admit(self._solution(exchanges[0])):
+                self._ask(exchanges[:1], belief)
+
+    def _is_minimal(self) -> bool:
+        """Whether every solution with fewer edits than the success is known to fail."""
+        totals = [1] + [0] * (self.population.best.edits - 1)  # how many solutions there are of each size
+        for substitutes in self.problem.sizes:
+            for size in range(len(totals) - 1, 0, -1):
+                totals[size] += totals[size - 1] * substitutes
+        known = Counter(map(count, self.asked))
+        return all(known[size] == total for size, total in enumerate(totals))
+
+    def _solution(self, edits: Edits) -> Solution:
+        solution = self.start.solution
+        for edit in edits:
+            solution = assign(solution, int(self.prior.positions[edit]), int(self.prior.choices[edit]))
+        return solution
+
+
+def _broods(proposer: Proposer, bets: list[Bet], group: int) -> Iterable[Edits | None]:
+    """Each parent's offspring in turn, since one parent's are much alike."""
+    turns = zip_longest(*(proposer.offspring(bet, group) for bet in bets))
+    return (child for turn in turns for child in turn if child)
