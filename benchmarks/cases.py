@@ -89,4 +89,4 @@ PAPER_CASES = [
     Case("mnli", "nli", 64),
     Case("snli", "nli", 60, targeted=True),
 ]
-COUNTER_FITTED_CASES = [*trained_cases(170, 50, "counter-fitted"), Case("snli", "nli", 50, "counter-fitted")]
+COUNTER_FITTED_CASES = [*trained_cases(170, 20, "counter-fitted"), Case("snli", "nli", 30, "counter-fitted")]

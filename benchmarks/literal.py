@@ -24,17 +24,20 @@ def algorithm_1(sizes, f1, similarity, rng, generations):
         if zeros:
             i = rng.choice(zeros)
             return put(x, i, rng.choice(range(1, sizes[i] + 1)))
+        return None
 
     def deletion(x):
         nonzeros = [i for i in range(n) if x[i] != 0]
         if nonzeros:
             return put(x, rng.choice(nonzeros), 0)
+        return None
 
     def exchange(x):
         nonzeros = [i for i in range(n) if x[i] != 0 and sizes[i] > 1]
         if nonzeros:
             i = rng.choice(nonzeros)
             return put(x, i, rng.choice([value for value in range(1, sizes[i] + 1) if value != x[i]]))
+        return None
 
     n = len(sizes)
     g, best = 0, (0,) * n

@@ -5,6 +5,7 @@ from fake_runs import TEXT, failure, success, write_run
 from textattack_hydra.errors import SetupError
 from textattack_hydra.evaluation import perplexity, quality
 from textattack_hydra.evaluation.metrics import load_examples, summarise
+from textattack_hydra.evaluation.options import MetricOptions
 from textattack_hydra.evaluation.quality import JUDGES, QUALITY, add_quality, choose_judge
 from textattack_hydra.substitutes import similarity
 
@@ -28,8 +29,8 @@ def measured(monkeypatch):
 
 def test_each_distinct_text_of_a_success_is_measured_once(tmp_path, measured):
     records = [success(1), success(2), success(1, changed=2, attack="pwws"), failure(3, original="kept")]
-    add_quality(write_run(tmp_path, records), ["perplexity"])
-    add_quality(tmp_path, ["perplexity"])
+    add_quality(write_run(tmp_path, records), MetricOptions(metrics=["perplexity"]))
+    add_quality(tmp_path, MetricOptions(metrics=["perplexity"]))
     assert sorted(measured) == sorted([TEXT, records[0]["adversarial"], records[2]["adversarial"]])
     pwws = summarise(tmp_path)["attacks"]["pwws"]
     assert (pwws["original_perplexity"]["value"], pwws["perplexity"]["value"]) == (len(TEXT), len(TEXT) + 2)
@@ -37,11 +38,11 @@ def test_each_distinct_text_of_a_success_is_measured_once(tmp_path, measured):
 
 def test_a_killed_measurement_goes_on_from_its_last_whole_batch(tmp_path, measured):
     write_run(tmp_path, [success(row, original=f"fine {row}") for row in range(1, 41)])
-    add_quality(tmp_path, ["perplexity"])
+    add_quality(tmp_path, MetricOptions(metrics=["perplexity"]))
     whole = (tmp_path / QUALITY).read_bytes()
     (tmp_path / QUALITY).write_bytes(whole[: whole.index(b"\n") + 20])
     measured.clear()
-    add_quality(tmp_path, ["perplexity"])
+    add_quality(tmp_path, MetricOptions(metrics=["perplexity"]))
     assert len(measured) == 2 * (40 - quality.ORIGINALS_AT_ONCE)
     assert (tmp_path / QUALITY).read_bytes() == whole
 
@@ -49,7 +50,7 @@ def test_a_killed_measurement_goes_on_from_its_last_whole_batch(tmp_path, measur
 def test_figures_come_from_the_tool_that_was_asked_last(tmp_path, measured):
     write_run(tmp_path, [success(1)])
     for name, scale in ("single", 1), ("double", 2), ("single", 1):
-        add_quality(tmp_path, ["perplexity"], language_model=name)
+        add_quality(tmp_path, MetricOptions(metrics=["perplexity"], language_model=name))
         summary = summarise(tmp_path)
         assert summary["quality_tools"] == {"perplexity": name}
         assert summary["attacks"]["hydratext"]["perplexity"]["value"] == scale * len(TEXT)
@@ -58,7 +59,10 @@ def test_figures_come_from_the_tool_that_was_asked_last(tmp_path, measured):
 
 def test_grammar_counts_the_errors_that_the_attack_added(tmp_path):
     text = "She have a fine cat."
-    add_quality(write_run(tmp_path, [success(1, original=text, swaps={"fine": "old"})]), ["grammar"])
+    add_quality(
+        write_run(tmp_path, [success(1, original=text, swaps={"fine": "old"})]),
+        MetricOptions(metrics=["grammar"]),
+    )
     figures = summarise(tmp_path)["attacks"]["hydratext"]
     assert (figures["grammar_errors_added"]["value"], figures["grammar_error_rise"]["value"]) == (1, 1)
 
@@ -70,7 +74,7 @@ def test_an_edit_past_the_encoders_window_lowers_similarity(tmp_path, monkeypatc
 
     monkeypatch.setattr(similarity, "load_encoder", lambda name, device: ShortSighted())
     records = [success(1, original="word " * 120 + "fine"), success(2), success(3, swaps={"good": "nice"})]
-    add_quality(write_run(tmp_path, records), ["similarity"])
+    add_quality(write_run(tmp_path, records), MetricOptions(metrics=["similarity"]))
     assert list(load_examples(tmp_path)["similarity"]) == pytest.approx([0.5**0.5, 0, 1])
 
 
@@ -83,5 +87,5 @@ def test_the_judge_is_never_the_searchs_own_encoder():
 
 def test_an_unknown_metric_is_refused_before_any_is_measured(tmp_path):
     with pytest.raises(SetupError, match="no metric 'bleu'"):
-        add_quality(write_run(tmp_path, [success(1)]), ["grammar", "bleu"])
+        add_quality(write_run(tmp_path, [success(1)]), MetricOptions(metrics=["grammar", "bleu"]))
     assert not (tmp_path / QUALITY).exists()

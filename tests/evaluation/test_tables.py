@@ -6,6 +6,7 @@ from fake_runs import error, failure, success, write_run
 from markdown_it import MarkdownIt
 
 from textattack_hydra.evaluation.metrics import summarise
+from textattack_hydra.evaluation.options import MetricOptions
 from textattack_hydra.evaluation.quality import add_quality
 from textattack_hydra.evaluation.tables import print_table, write_tables
 
@@ -73,7 +74,7 @@ def test_users_text_stays_text(tmp_path, capsys):
 
 
 def test_the_table_names_the_checker_and_admits_unmeasured_successes(tmp_path, capsys):
-    add_quality(write_run(tmp_path, [success(1)]), ["grammar"])
+    add_quality(write_run(tmp_path, [success(1)]), MetricOptions(metrics=["grammar"]))
     tabulate(tmp_path, [success(1), success(2, changed=2)])
     terminal = capsys.readouterr().out
     assert "Grammar: Harper" in terminal

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from toys import RandomProblem
 
 from textattack_hydra.evolution.belief import Prior
 from textattack_hydra.evolution.fast import EFFORTS, fast_search
@@ -14,6 +13,7 @@ from textattack_hydra.evolution.population import Population
 from textattack_hydra.evolution.problem import Outcome
 from textattack_hydra.evolution.readings import LabelBelief, ScoreBelief
 from textattack_hydra.evolution.solutions import count
+from toys import RandomProblem
 
 problems = st.builds(RandomProblem, st.integers(0, 10**6), st.booleans(), st.booleans(), st.booleans())
 

@@ -3,12 +3,12 @@ from random import Random
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from toys import RandomProblem
 
 from benchmarks.literal import algorithm_1
 from textattack_hydra.evolution.hydra import hydra_search
 from textattack_hydra.evolution.population import Population
 from textattack_hydra.evolution.solutions import count, mutate, neighbours
+from toys import RandomProblem
 
 problems = st.builds(RandomProblem, st.integers(0, 10**6), st.booleans(), st.booleans(), st.booleans())
 seeded = settings(max_examples=200, deadline=None, derandomize=True)

@@ -15,13 +15,13 @@ from textattack.constraints.pre_transformation import (
     MaxNumWordsModified,
     StopwordModification,
 )
-from toys import TABLE, Counting, praise, toy_labels, toy_scores, toy_similarity
 
 from textattack_hydra import HydraText, HydraTextSearch, ScoreBasedGoal
 from textattack_hydra.errors import FewSubstitutesWarning, SetupError
 from textattack_hydra.plugin.recipe import SEARCHES
 from textattack_hydra.substitutes.load import load_substitutes
 from textattack_hydra.victims.victim import Victim
+from toys import TABLE, Counting, praise, toy_labels, toy_scores, toy_similarity
 
 TWO_EDITS = "a good and lovely little film"
 every_search = pytest.mark.parametrize(("search", "mode"), list(product(SEARCHES, ["score", "decision"])))

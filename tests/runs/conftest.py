@@ -1,10 +1,10 @@
 import pytest
-from toys import ROWS, TOY_OPTIONS, records_of, toy_scores, write_rows
 
 from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.run import run
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
+from toys import ROWS, TOY_OPTIONS, records_of, toy_scores, write_rows
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
-from toys import ROWS, praise, toy_labels, toy_scores
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.runs.records import read_manifest
+from toys import ROWS, praise, toy_labels, toy_scores
 
 PAIR = ("premise", "hypothesis", "label")
 PAIRS = [("A film", text, label) for label, text in enumerate(["a good film", "good, lovely film", "a film"])]

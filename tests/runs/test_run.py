@@ -4,7 +4,6 @@ from random import Random
 
 import pytest
 from filelock import FileLock
-from toys import ROWS, TABLE, Counting, praise, toy_labels, toy_scores, toy_similarity, write_rows
 
 from textattack_hydra import HydraText
 from textattack_hydra.errors import RunHalted, SetupError
@@ -14,6 +13,7 @@ from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.victims.victim import Victim
+from toys import ROWS, TABLE, Counting, praise, toy_labels, toy_scores, toy_similarity, write_rows
 
 
 def test_records_say_what_happened_to_each_row(attack_rows):

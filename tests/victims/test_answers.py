@@ -5,11 +5,11 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from toys import TABLE, toy_similarity
 
 from textattack_hydra import HydraText
 from textattack_hydra.errors import SetupError, VictimError
 from textattack_hydra.victims.answers import Answer, Classes, read_answers
+from toys import TABLE, toy_similarity
 
 
 def read(reply, names=None):

@@ -12,7 +12,9 @@ SMALL = {"vocab_size": 16, "hidden_size": 32, "num_hidden_layers": 1, "num_atten
 
 @pytest.fixture
 def tokenizer(tmp_path):
-    (tmp_path / "vocab.txt").write_text("\n".join("[PAD] [UNK] [CLS] [SEP] a good dull film".split()))
+    (tmp_path / "vocab.txt").write_text(
+        "\n".join(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "a", "good", "dull", "film"])
+    )
     names = ["input_ids", "attention_mask"]
     return transformers.BertTokenizerFast(
         tmp_path / "vocab.txt", model_max_length=24, model_input_names=names

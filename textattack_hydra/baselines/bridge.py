@@ -18,7 +18,7 @@ from textattack_hydra.evolution.problem import Outcome
 from textattack_hydra.evolution.solutions import Solution, assign, count, original
 from textattack_hydra.plugin.problem import TextProblem
 from textattack_hydra.substitutes.words import apply_edits
-from textattack_hydra.victims.transformer import Input
+from textattack_hydra.victims.inputs import Input
 
 # f1 is 1 for every flip. This much of the margin puts the surer flips first, as raw scores would.
 MARGIN_WEIGHT = 1e-3

@@ -18,7 +18,7 @@ from textattack_hydra.baselines.word_diff import word_diff
 from textattack_hydra.edits import Edit
 from textattack_hydra.errors import SetupError
 from textattack_hydra.plugin.examples import example_random, fields_of
-from textattack_hydra.plugin.goals import ScoreBasedGoal, Verdict
+from textattack_hydra.plugin.goals import Label, ScoreBasedGoal, Verdict
 from textattack_hydra.plugin.problem import edit_cap
 from textattack_hydra.plugin.results import GoalResult
 from textattack_hydra.substitutes.words import find_words
@@ -62,7 +62,7 @@ class ShippedRecipe:
         self.recipe.pre_transformation_constraints.append(_LastFieldOnly())
 
     def attack(
-        self, goal: ScoreBasedGoal, example: AttackedText, label: int | str, rate: float, seed: int | None
+        self, goal: ScoreBasedGoal, example: AttackedText, label: Label | None, rate: float, seed: int | None
     ) -> GoalResult:
         if not isinstance(goal, ScoreBasedGoal):
             raise SetupError("TextAttack's recipes need scores. From labels alone, use gade or texthacker.")
@@ -126,12 +126,10 @@ class _Referee:
         if flip and len(flip.edits) <= self.cap:
             text = AttackedText(OrderedDict(zip(self.example.column_labels, flip.fields, strict=True)))
             result = self.goal.result(text, flip.verdict)
-            result.edits, result.proven_minimal = flip.edits, len(flip.edits) == 1
+            result.edits, result.stop_reason, result.proven_minimal = flip.edits, reason, len(flip.edits) == 1
         else:
-            result = self.goal.result(self.example, self.goal.original)
-            if reason != "timed out":
-                reason = "over cap" if flip else "unconfirmed" if self.goal.unconfirmed else reason
-        result.field, result.stop_reason, result.progress = len(self.fields) - 1, reason, self.progress
+            result = self.goal.failure(reason, flip is not None)
+        result.field, result.progress = len(self.fields) - 1, self.progress
         return result
 
     def _stock_score(self, result: GoalResult) -> float:

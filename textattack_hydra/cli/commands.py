@@ -28,14 +28,28 @@ def report(**options: Any) -> None:
     _print_run(textattack_hydra.report(**options), options["run"])
 
 
+def transfer(**options: Any) -> None:
+    """Ask another model about a run's original and adversarial texts."""
+    from textattack_hydra.evaluation.changes import print_transfer
+
+    print_transfer(textattack_hydra.transfer(**options))
+
+
+def harden(**options: Any) -> None:
+    """Add adversarial rows to a training file, fine-tune on it, and measure the gain."""
+    from textattack_hydra.evaluation.changes import print_hardening
+
+    print_hardening(textattack_hydra.harden(**options))
+
+
 def write_review(**options: Any) -> None:
     """Write a blind, shuffled sheet of runs' examples, with originals mixed in."""
     print(f"Give each rater a copy of {textattack_hydra.write_review(**options)}.")
 
 
-def read_review(folder: str, sheets: list[str]) -> None:
+def read_review(folder: str, sheets: list[str], encoding: str | None) -> None:
     """Read filled sheets: validity, naturality and agreement."""
-    print(textattack_hydra.read_review(folder, sheets))
+    print(textattack_hydra.read_review(folder, sheets, encoding))
 
 
 def _print_run(summary: dict[str, Any], folder: str) -> None:

@@ -3,19 +3,25 @@
 import argparse
 import sys
 import traceback
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
 from textattack_hydra.cli import commands
 from textattack_hydra.cli.options import add_options, names
 from textattack_hydra.errors import HydraError, SetupError
-from textattack_hydra.evaluation.options import AUDIT_DEFAULTS, MetricOptions
+from textattack_hydra.evaluation.options import (
+    AUDIT_DEFAULTS,
+    HARDEN_DEFAULTS,
+    TRANSFER_OPTIONS,
+    HardeningOptions,
+    MetricOptions,
+)
 from textattack_hydra.runs.settings import OPTION_GROUPS
 
 DATA_HELP = "CSV, TSV, JSON Lines, Parquet or Excel file, or a Hub data set as NAME[:CONFIG][:SPLIT]"
 MODEL_HELP = "Hub name, folder, file.py:name, or the URL of a hosted model"
+ATTACK_HELP = "any attack of compare (default: the fast search)"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -41,7 +47,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     audit = _command(choices, "audit", commands.audit)
     _add_run_arguments(audit, AUDIT_DEFAULTS)
-    audit.add_argument("--attack", help="any attack of compare (default: the fast search)")
+    audit.add_argument("--attack", help=ATTACK_HELP)
     audit.add_argument(
         "--fail-under", type=float, metavar="N", help="exit with 1 if accuracy under attack is lower (0 to 1)"
     )
@@ -53,14 +59,29 @@ def build_parser() -> argparse.ArgumentParser:
         required=True,
         type=names,
         metavar="A,B,...",
-        help="hydratext, hydratext-fast, ls, textfooler, pwws, pso, ga; from labels alone hydratext-decision, "
-        "hydratext-fast-decision, gade, texthacker; or textattack:RECIPE as it ships",
+        help="hydratext, hydratext-fast, ls, textfooler, pwws, pso, ga; from labels alone "
+        "hydratext-decision, hydratext-fast-decision, gade, texthacker; or textattack:RECIPE as it ships",
     )
+
+    transfer = _command(choices, "transfer", commands.transfer)
+    transfer.add_argument("run", help="a run folder")
+    transfer.add_argument("--model", required=True, help=MODEL_HELP)
+    transfer.add_argument("--out", metavar="DIR", help="folder for transfer.json")
+    add_options(transfer, OPTION_GROUPS, only=TRANSFER_OPTIONS)
+
+    harden = _command(choices, "harden", commands.harden)
+    harden.add_argument("--held-out", metavar="DATA", help="rows to judge on; --rows of them are attacked")
+    harden.add_argument(
+        "--retrained", metavar="MODEL", help="the model that you trained on the enlarged file"
+    )
+    harden.add_argument("--attack", help=ATTACK_HELP)
+    add_options(harden, {"hardening": HardeningOptions})
+    _add_run_arguments(harden, HARDEN_DEFAULTS)
 
     report = _command(choices, "report", commands.report)
     report.add_argument("run", help="a run folder")
     report.add_argument("--device", default="cpu", help="torch device of the metrics' models")
-    add_options(report, "metrics", MetricOptions)
+    add_options(report, {"metrics": MetricOptions})
 
     review = choices.add_parser("review", help="Let people judge the examples.")
     steps = review.add_subparsers(required=True, metavar="STEP")
@@ -72,6 +93,7 @@ def build_parser() -> argparse.ArgumentParser:
     read = _command(steps, "read", commands.read_review)
     read.add_argument("folder", metavar="DIR", help="the folder that `review write` made")
     read.add_argument("sheets", nargs="+", metavar="SHEET", help="one filled sheet for each rater")
+    read.add_argument("--encoding", help="encoding of sheets that are not UTF-8")
     return parser
 
 
@@ -83,14 +105,8 @@ def _command(choices: Any, name: str, command: Callable[..., int | None]) -> arg
     return parser
 
 
-def _add_run_arguments(
-    parser: argparse.ArgumentParser,
-    defaults: Mapping[str, Any] | None = None,
-    leave_out: Collection[str] = (),
-) -> None:
+def _add_run_arguments(parser: argparse.ArgumentParser, defaults: Mapping[str, Any] | None = None) -> None:
     parser.add_argument("data", help=DATA_HELP)
     parser.add_argument("--model", required=True, help=MODEL_HELP)
     parser.add_argument("--out", required=True, metavar="DIR", help="the run folder; running again resumes")
-    for title, group in {**OPTION_GROUPS, "metrics": MetricOptions}.items():
-        add_options(parser, title, group, defaults, leave_out)
-        leave_out = {*leave_out, *(entry.name for entry in fields(group))}  # two groups have `classes`
+    add_options(parser, OPTION_GROUPS | {"metrics": MetricOptions}, defaults)

@@ -2,11 +2,11 @@
 
 import argparse
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING, fields
+from dataclasses import fields
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from textattack_hydra.runs.settings import flag
+from textattack_hydra.options import flag
 
 # Their values may hold commas, so they are given by repeating the option.
 UNSPLIT = ("protect", "header")
@@ -14,27 +14,27 @@ UNSPLIT = ("protect", "header")
 
 def add_options(
     parser: argparse.ArgumentParser,
-    title: str,
-    group: type,
+    groups: Mapping[str, type],
     defaults: Mapping[str, Any] | None = None,
-    leave_out: Collection[str] = (),
+    only: Collection[str] | None = None,
 ) -> None:
     """An option that is not given stays out of the namespace, so that each default stands in one place."""
-    section = parser.add_argument_group(title)
-    hints = get_type_hints(group)
-    for entry in fields(group):
-        if entry.name in leave_out:
-            continue
-        default = (defaults or {}).get(entry.name, entry.default)
-        text = entry.metadata["help"]
-        if default is not MISSING and default not in (None, (), "") and default is not False:
-            text += f" (default: {default})"
-        section.add_argument(
-            flag(entry.name),
-            default=argparse.SUPPRESS,
-            help=text.replace("%", "%%"),
-            **_parsing(entry.name, hints[entry.name]),
-        )
+    added = set()  # two groups have `classes`
+    for title, group in groups.items():
+        section, hints = parser.add_argument_group(title), get_type_hints(group)
+        for entry in fields(group):
+            if entry.name in added or (only is not None and entry.name not in only):
+                continue
+            added.add(entry.name)
+            default, text = (defaults or {}).get(entry.name, entry.default), entry.metadata["help"]
+            if default not in (None, (), "") and default is not False:
+                text += f" (default: {','.join(default) if isinstance(default, tuple) else default})"
+            section.add_argument(
+                flag(entry.name),
+                default=argparse.SUPPRESS,
+                help=text.replace("%", "%%"),
+                **_parsing(entry.name, hints[entry.name]),
+            )
 
 
 def _parsing(name: str, hint: Any) -> dict[str, Any]:

@@ -45,13 +45,15 @@ def judge(figures: dict[str, Any], fail_under: float | None) -> Verdict:
     if fail_under is None:
         return Verdict("passed", "No --fail-under was given.")
     accuracy = figures["accuracy_under_attack"]["value"]
-    lost, timed_out = errors - reasons["error"].get("bad row", 0), reasons["failure"].get("timed out", 0)
+    lost, untested = errors - reasons["error"].get("bad row", 0), counts["inconclusive"]
     standing = round(accuracy * judged)
     stated = f"Accuracy under attack is {accuracy:.1%}, against a --fail-under of {fail_under:.1%}."
     if (standing + lost) / (judged + lost) < fail_under:
         return Verdict("weak", stated)
-    if (standing - timed_out) / (judged + lost) >= fail_under:
+    if (standing - untested) / (judged + lost) >= fail_under:
         return Verdict("passed", stated)
     return Verdict(
-        "broken", f"{stated} The outcome hangs on {lost + timed_out} rows that failed or timed out."
+        "broken",
+        f"{stated} The outcome hangs on {lost + untested} rows that ended in an error, timed out or had no "
+        "substitutes.",
     )

@@ -10,9 +10,17 @@ from textattack_hydra.evaluation.plots import write_plots
 from textattack_hydra.evaluation.quality import add_quality
 from textattack_hydra.evaluation.report import write_report
 from textattack_hydra.evaluation.tables import write_tables
+from textattack_hydra.options import take_options
+from textattack_hydra.runs.folder import refuse_overwriting
+from textattack_hydra.runs.records import MANIFEST
 from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.sample import Sample
-from textattack_hydra.runs.settings import Settings, take_options
+from textattack_hydra.runs.settings import Settings
+
+OUTPUTS = (
+    *("results.jsonl", "quality.jsonl", "summary.json", "report.html", "examples.csv"),
+    *("table.md", "table.tex", "table.csv", "success_by_*.png", "words_by_queries.png"),
+)
 
 
 def report(run: str | Path, device: str = "cpu", **options: Any) -> dict[str, Any]:
@@ -20,8 +28,7 @@ def report(run: str | Path, device: str = "cpu", **options: Any) -> dict[str, An
 
     A run of one attack also gets report.html.
     """
-    wanted = MetricOptions(**options)
-    add_quality(run, wanted.metrics, wanted.judge, wanted.grammar, wanted.language_model, device)
+    add_quality(run, MetricOptions(**options), device)
     summary = summarise(run)
     write_tables(run, summary)
     write_plots(run)
@@ -37,9 +44,9 @@ def run_and_report(
     MetricOptions(**measuring)  # a mistyped metric is refused before the run, not after it
     settings = Settings.of(data, model, attacks, **options)
     sample = Sample(open_rows(data, settings.columns, settings.encoding), settings)
-    from textattack_hydra.runs.run import (
-        run,
-    )  # TextAttack takes seconds to import, so files are checked first
+    refuse_overwriting(Path(out), MANIFEST, OUTPUTS)
+    # TextAttack takes seconds to import, so files are checked first.
+    from textattack_hydra.runs.run import run
 
     run(settings, sample, Path(out))
     return report(out, settings.device, **measuring)

@@ -8,7 +8,7 @@ import hashlib
 import json
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -20,10 +20,10 @@ from rich.progress import track
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.evaluation.grammar import open_checker
+from textattack_hydra.evaluation.options import MetricOptions
 from textattack_hydra.runs.records import Record, read_lines, read_manifest, read_records
 
 QUALITY = "quality.jsonl"
-QUALITY_METRICS = ("similarity", "perplexity", "grammar")
 QUALITY_COLUMNS = (
     "similarity",
     "perplexity",
@@ -32,7 +32,6 @@ QUALITY_COLUMNS = (
     "original_grammar_errors",
 )
 JUDGES = ("sentence-transformers/all-MiniLM-L12-v2", "sentence-transformers/all-mpnet-base-v2")
-LANGUAGE_MODEL = "openai-community/gpt2"
 ORIGINALS_AT_ONCE = 32
 WORDS_A_PIECE = 64  # the default judge reads 128 tokens
 
@@ -74,25 +73,13 @@ def read_quality(folder: str | Path) -> Quality:
     return Quality(tools, {metric: values[metric, tool] for metric, tool in tools.items()})
 
 
-def add_quality(
-    folder: str | Path,
-    metrics: Sequence[str],
-    judge: str | None = None,
-    grammar: str = "harper",
-    language_model: str = LANGUAGE_MODEL,
-    device: str = "cpu",
-) -> None:
-    """Measure `metrics` on the successes that do not have them yet.
-
-    `judge` is the encoder for similarity, and `grammar` is a choice that `open_checker` knows.
-    """
-    unknown = [metric for metric in metrics if metric not in QUALITY_METRICS]
-    if unknown:
-        raise SetupError(f"There is no metric {unknown[0]!r}. Choose from {', '.join(QUALITY_METRICS)}.")
+def add_quality(folder: str | Path, wanted: MetricOptions, device: str = "cpu") -> None:
+    """Measure the wanted metrics on the successes that do not have them yet."""
+    metrics, language_model = wanted.metrics, wanted.language_model
     searched_with = read_manifest(folder)["settings"]["similarity"]
-    encoder = choose_judge(judge, searched_with) if "similarity" in metrics else None
+    encoder = choose_judge(wanted.judge, searched_with) if "similarity" in metrics else None
     if "grammar" in metrics:  # first, as the quickest and the likeliest to be set up wrongly
-        with open_checker(grammar) as checker:
+        with open_checker(wanted.grammar) as checker:
             _measure(folder, "grammar", checker.name, lambda items: [checker.errors(t) for (t,) in items])
     if encoder:
         _measure(folder, "similarity", encoder, partial(_similarities, judge=encoder, device=device))

@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,8 @@ from textattack_hydra.evaluation.metrics import load_examples
 from textattack_hydra.runs.tables import write_sheet
 
 SIGNIFICANT = 0.05
+
+Cell = tuple[str, str]  # a figure and its interval
 
 
 class Column(NamedTuple):
@@ -69,27 +72,43 @@ def write_tables(folder: str | Path, summary: dict[str, Any]) -> None:
 
 
 def print_table(summary: dict[str, Any]) -> None:
-    console = Console(highlight=False)
-    console.width = min(console.width, 100) if console.is_terminal else 100
+    console = _console()
     columns = _columns(summary)
     for part in ([c for c in columns if not c.quality], [c for c in columns if c.quality]):
-        if not part:
-            continue
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        table.add_column("Attack", overflow="fold", max_width=24)
-        for column in part:
-            table.add_column(textwrap.fill(column.heading, 12), justify="right", overflow="fold")
-        for name, figures in summary["attacks"].items():
-            cells = (_cell(figures, column) for column in part)
-            table.add_row(
-                Text(_one_line(name), "bold"),
-                *(Text.assemble(value, "\n", (interval, "dim")) for value, interval in cells),
-            )
-        console.print(table, "")
+        if part:
+            rows = [(name, [_cell(each, c) for c in part]) for name, each in summary["attacks"].items()]
+            print_grid(["Attack", *(column.heading for column in part)], rows)
     for warning in _warnings(summary):
         console.print(Text(_one_line(warning), "bold yellow"))
     for note in _notes(summary):
         console.print(Text(_one_line(note)))
+
+
+def print_grid(headings: Sequence[str], rows: Iterable[tuple[str, Sequence[Cell]]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column(headings[0], overflow="fold", max_width=24)
+    for heading in headings[1:]:
+        table.add_column(textwrap.fill(heading, 12), justify="right", overflow="fold")
+    for name, cells in rows:
+        table.add_row(
+            Text(_one_line(name), "bold"),
+            *(Text.assemble(value, "\n", (interval, "dim")) for value, interval in cells),
+        )
+    _console().print(table, "")
+
+
+def estimate_cell(estimate: Mapping[str, Any], column: Column) -> Cell:
+    value, low, high = (
+        None if estimate[part] is None else f"{estimate[part] * column.scale:.{column.decimals}f}"
+        for part in ("value", "low", "high")
+    )
+    return value or "n/a", f"[{low}, {high}]" if low and high else ""
+
+
+def _console() -> Console:
+    console = Console(highlight=False)
+    console.width = min(console.width, 100) if console.is_terminal else 100
+    return console
 
 
 def _columns(summary: dict[str, Any]) -> list[Column]:
@@ -101,16 +120,11 @@ def _columns(summary: dict[str, Any]) -> list[Column]:
     ]
 
 
-def _cell(figures: dict[str, Any], column: Column) -> tuple[str, str]:
-    """A figure, marked if it differs from the first attack's, and its interval."""
-    estimate = figures[column.key]
-    value, low, high = (
-        None if estimate[part] is None else f"{estimate[part] * column.scale:.{column.decimals}f}"
-        for part in ("value", "low", "high")
-    )
+def _cell(figures: dict[str, Any], column: Column) -> Cell:
+    """Marked if it differs from the first attack's."""
+    value, interval = estimate_cell(figures[column.key], column)
     p = (figures["versus_first"] or {}).get(column.key, {}).get("p")
-    mark = "†" if p is not None and p < SIGNIFICANT else ""
-    return value + mark if value else "n/a", f"[{low}, {high}]" if low and high else ""
+    return value + "†" * (p is not None and p < SIGNIFICANT), interval
 
 
 def _warnings(summary: dict[str, Any]) -> list[str]:

@@ -64,7 +64,8 @@ class LabelBelief(Belief):
 
     def observe(self, edits: Sequence[int], outcome: Outcome) -> None:
         sign = np.array([1.0 if outcome.success else -1.0])
-        mean, variance = _reading(sign, *map(np.array, self.margin(edits)), noise_of(len(edits)))
+        mean, variance = map(np.array, self.margin(edits))
+        mean, variance = _reading(sign, mean, variance, noise_of(len(edits)))
         super().observe(edits, outcome)
         self._signs = np.append(self._signs, sign)
         self._means, self._variances = np.append(self._means, mean), np.append(self._variances, variance)

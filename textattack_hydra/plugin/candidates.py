@@ -15,7 +15,7 @@ from textattack_hydra.plugin.examples import fields_of
 from textattack_hydra.substitutes.load import load_substitutes
 from textattack_hydra.substitutes.source import word_indices
 from textattack_hydra.substitutes.words import Slot, apply_edits, find_words
-from textattack_hydra.victims.transformer import Input
+from textattack_hydra.victims.inputs import Input
 from textattack_hydra.victims.victim import Victim
 
 # These only say which of the original's words may change, so one look at the original settles them.

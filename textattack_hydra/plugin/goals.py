@@ -18,7 +18,8 @@ from textattack_hydra.plugin.examples import example_random
 from textattack_hydra.plugin.results import GoalResult
 from textattack_hydra.victims.answers import Answer
 from textattack_hydra.victims.gate import Gate, SearchOver
-from textattack_hydra.victims.transformer import DEFAULT_BATCH_SIZE, Input
+from textattack_hydra.victims.inputs import Input
+from textattack_hydra.victims.transformer import DEFAULT_BATCH_SIZE
 from textattack_hydra.victims.victim import Classifier, Victim
 
 Label = int | str
@@ -135,6 +136,14 @@ class Goal(ClassificationGoalFunction):
             self.ground_truth_output,
         )
 
+    def failure(self, reason: str, flipped_over_cap: bool) -> GoalResult:
+        """It carries the original text, so that it cannot be taken for an adversarial example."""
+        result = self.result(self.initial_attacked_text, self.original)
+        if reason != "timed out":
+            reason = "over cap" if flipped_over_cap else "unconfirmed" if self.unconfirmed else reason
+        result.stop_reason = reason
+        return result
+
     def _flips(self, answer: Answer) -> bool:
         if self.target_class is not None:
             return answer.label == self.target_class
@@ -188,7 +197,7 @@ class Goal(ClassificationGoalFunction):
         if isinstance(target, Mapping):
             by_class = {self._class_number(key, answer, "label"): value for key, value in target.items()}
             choices = by_class.get(self.true_class, [])
-            choices = [choices] if isinstance(choices, str | Integral) else list(choices)
+            choices = [choices] if isinstance(choices, str | int | Integral) else list(choices)
             if not choices:
                 raise SetupError(f"The target mapping has no class for label {self.ground_truth_output!r}.")
             target = example_random(self.seed, example, "target").choice(choices)

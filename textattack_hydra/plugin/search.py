@@ -92,7 +92,6 @@ class SolutionSearch(SearchMethod):
 
 
 def _conclude(problem: TextProblem, finding: Finding) -> GoalResult:
-    """A failure carries the original text, so that it cannot be taken for an adversarial example."""
     goal, candidates = problem.goal, problem.candidates
     solution = finding.solution if problem.succeeds(finding.solution) else problem.smallest_success
     reason = finding.stop_reason
@@ -102,12 +101,10 @@ def _conclude(problem: TextProblem, finding: Finding) -> GoalResult:
         # A rough or unsteady victim may have denied a smaller flip that the exact one gives.
         if reason == "proven minimal" and goal.victim.rechecks and count(solution) > 1:
             reason = "converged"
-        result.proven_minimal = count(solution) == 1 or reason == "proven minimal"
+        result.stop_reason, result.proven_minimal = reason, count(solution) == 1 or reason == "proven minimal"
     else:
-        result = goal.result(candidates.example, goal.original)
-        if reason != "timed out":
-            reason = "over cap" if solution else "unconfirmed" if goal.unconfirmed else reason
-    result.field, result.stop_reason, result.progress = candidates.field, reason, problem.progress
+        result = goal.failure(reason, solution is not None)
+    result.field, result.progress = candidates.field, problem.progress
     result.pareto_front = [
         FrontMember(
             edits=candidates.edits(member.solution),

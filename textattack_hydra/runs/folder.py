@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from textattack_hydra.errors import SetupError
+from textattack_hydra.options import flag
 from textattack_hydra.runs.records import MANIFEST, RESULTS, Manifest, Record, read_lines, read_manifest
-from textattack_hydra.runs.settings import flag
 from textattack_hydra.runs.tables import replacing
 
 # A file may move; its fingerprint says whether it is the same.
@@ -44,14 +44,22 @@ class RunFolder:
 
 
 def earlier_manifest(path: Path) -> Manifest | None:
-    if path.exists() and not path.is_dir():
-        raise SetupError(f"--out must be a folder, and {path} is a file.")
     return read_manifest(path) if (path / MANIFEST).exists() or (path / RESULTS).exists() else None
 
 
-def refuse_changes(path: Path, settings: dict[str, Any], fingerprints: dict[str, str]) -> None:
-    """Raise if the folder holds a run that differs in any of these."""
-    if (earlier := earlier_manifest(path)) is None:
+def refuse_overwriting(path: Path, marker: str, outputs: Iterable[str]) -> None:
+    """Without the `marker` file, a folder's files are the user's own. `outputs` are glob patterns."""
+    if path.exists() and not path.is_dir():
+        raise SetupError(f"--out must be a folder, and {path} is a file.")
+    if not (path / marker).exists() and (taken := [file for name in outputs for file in path.glob(name)]):
+        raise SetupError(f"{taken[0]} would be overwritten. Use another --out.")
+
+
+def refuse_changes(
+    path: Path, earlier: Mapping[str, Any] | None, settings: dict[str, Any], fingerprints: dict[str, str]
+) -> None:
+    """Raise if the folder's earlier run differs in any of these."""
+    if earlier is None:
         return
     changes = [
         f"{flag(name)} was {earlier['settings'].get(name)!r} and is now {value!r}"
@@ -73,11 +81,13 @@ def write_json(path: Path, content: Any) -> None:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    path.mkdir(parents=True, exist_ok=True)
     try:
+        path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(path / ".lock").acquire(blocking=False)
     except Timeout:
         raise SetupError(f"Another run is writing to {path}.") from None
+    except OSError as error:
+        raise SetupError(f"{path} cannot be written: {error}") from error
     with lock:
         yield
 
@@ -85,7 +95,7 @@ def locked(path: Path) -> Iterator[None]:
 @contextmanager
 def open_folder(path: Path, manifest: Manifest) -> Iterator[RunFolder]:
     with locked(path):
-        refuse_changes(path, manifest["settings"], manifest["fingerprints"])
+        refuse_changes(path, earlier_manifest(path), manifest["settings"], manifest["fingerprints"])
         if not (path / MANIFEST).exists():
             write_json(path / MANIFEST, manifest)
         # Copying drops a half-written last line and the rows to try again.

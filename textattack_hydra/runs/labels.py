@@ -39,10 +39,10 @@ class Labels:
     def target(self, target: Any, labels_in_use: set[int]) -> Any:
         """A `target` setting in class numbers."""
         if not isinstance(target, Mapping):
-            return None if target is None else self._required(target, "--target")
+            return None if target is None else self.required(target, "--target")
         mapping = {
-            self._required(label, "--target"): [
-                self._required(choice, "--target")
+            self.required(label, "--target"): [
+                self.required(choice, "--target")
                 for choice in (choices if isinstance(choices, list | tuple) else str(choices).split("|"))
             ]
             for label, choices in target.items()
@@ -54,7 +54,7 @@ class Labels:
     def show(self, mapping: Mapping[str, int]) -> str:
         return ",".join(f"{label}={self.classes.name(number)}" for label, number in sorted(mapping.items()))
 
-    def _required(self, name: object, option: str) -> int:
+    def required(self, name: object, option: str) -> int:
         if (number := self.class_number(name)) is None:
             known = [self.classes.name(number) for number in range(self.count)]
             raise SetupError(f"{option} names {name!r}, which is not among the model's classes {known}.")
@@ -65,7 +65,7 @@ def match_labels(classes: Classes, count: int, label_map: Mapping[Any, Any] | No
     """A model whose classes have no names takes the labels that fit them best as their names."""
     labels = Labels(classes, count, {class_key(key): str(name) for key, name in (label_map or {}).items()})
     for name in labels.renamed.values():
-        labels._required(name, "--label-map")
+        labels.required(name, "--label-map")
     if seen and not classes.names and not label_map and not any(label.isdecimal() for label, _ in seen):
         fitting = {number: label for label, number in best_mapping(seen, count).items()}
         if len(fitting) < 2:

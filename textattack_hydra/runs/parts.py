@@ -11,12 +11,13 @@ from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.words import Slot, Word
 from textattack_hydra.victims.load import in_bfloat16, load_classifier
 from textattack_hydra.victims.remote import open_remote
-from textattack_hydra.victims.victim import Victim
+from textattack_hydra.victims.victim import Classifier, Victim
 
 RECENT_TEXTS = 256
 
 
 def open_victim(settings: Settings) -> Victim:
+    classifier: Classifier
     if settings.is_hosted:
         classifier = open_remote(settings.model, settings.remote)
     else:
@@ -24,6 +25,7 @@ def open_victim(settings: Settings) -> Victim:
     rough = in_bfloat16(classifier) if settings.precision == "bf16" else None
     victim = Victim(classifier, settings.classes, rough)
     victim.batch_size = settings.batch_size
+    victim.allowance = settings.max_queries or victim.allowance
     return victim
 
 

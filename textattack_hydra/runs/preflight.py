@@ -14,7 +14,8 @@ from textattack_hydra.runs.settings import Settings
 from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.words import find_words
 from textattack_hydra.victims.answers import Answer
-from textattack_hydra.victims.transformer import Input, TransformerClassifier
+from textattack_hydra.victims.inputs import Input, victim_input
+from textattack_hydra.victims.transformer import TransformerClassifier
 from textattack_hydra.victims.victim import Victim
 
 REPEATED_QUERIES = 100  # enough to notice a model that errs once in twenty 99 times in 100
@@ -42,10 +43,6 @@ class Preflight:
     answers: dict[Row, Answer]
     steady: bool
     notes: list[str]
-
-
-def victim_input(texts: Sequence[str]) -> Input:
-    return texts[0] if len(texts) == 1 else tuple(texts)
 
 
 def ask_each(victim: Victim, inputs: list[Input]) -> list[Answer | VictimError]:

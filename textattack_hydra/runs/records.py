@@ -55,13 +55,22 @@ def read_manifest(folder: str | Path) -> Manifest:
     path = Path(folder) / MANIFEST
     if not path.is_file():
         raise SetupError(f"{folder} is not a run folder: it has no {MANIFEST}.")
-    manifest: Manifest = json.loads(path.read_bytes())
-    if manifest["format_version"] > FORMAT_VERSION:
-        raise SetupError(
-            f"{folder} has format version {manifest['format_version']}, and this release reads up to "
-            f"{FORMAT_VERSION}. Upgrade textattack-hydra."
-        )
+    manifest: Manifest = read_versioned(path)
     return manifest
+
+
+def read_versioned(path: Path) -> Any:
+    try:
+        content = json.loads(path.read_bytes())
+        version = int(content["format_version"])
+    except (ValueError, LookupError, TypeError) as error:
+        raise SetupError(f"{path} is damaged, or was not written by textattack-hydra.") from error
+    if version > FORMAT_VERSION:
+        raise SetupError(
+            f"{path.parent} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade textattack-hydra."
+        )
+    return content
 
 
 def read_lines(path: Path) -> Iterator[Any]:

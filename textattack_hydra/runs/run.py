@@ -31,18 +31,18 @@ REMEMBERED_ANSWERS = 20
 QUERIES_AN_EXAMPLE = 500  # of a capped run's allowance, kept for each example that is started
 
 
-def run(settings: Settings, sample: Sample, out: Path) -> None:
+def run(settings: Settings, sample: Sample, out: Path) -> int:
+    """Returns the queries that count towards --max-queries."""
     for name in settings.attacks or ():
         attack_kind(name, settings.effort)
     described = settings.describe() | ({"attacks": list(settings.attacks)} if settings.attacks else {})
     fingerprints = {"data": sample.rows.fingerprint, "substitutes": _table_fingerprint(settings.substitutes)}
-    refuse_changes(out, described, fingerprints)
     earlier = earlier_manifest(out)
+    refuse_changes(out, earlier, described, fingerprints)
 
     victim, source = open_victim(settings), open_substitutes(settings)
-    if settings.max_queries:
-        spent = sum(record["queries"] for record in read_records(out)) if earlier else 0
-        victim.allowance = settings.max_queries - spent
+    spent = sum(record["queries"] for record in read_records(out)) if earlier and settings.max_queries else 0
+    victim.allowance -= spent
     checked = preflight(settings, sample, victim, source)
     fingerprints["model"] = model_fingerprint(settings.model, victim.classifier)
     manifest = _manifest(settings, sample, checked, described, fingerprints)
@@ -63,6 +63,7 @@ def run(settings: Settings, sample: Sample, out: Path) -> None:
         bar = {"total": total, "initial": folder.records, "smoothing": 0, "mininterval": 1}
         for record in tqdm(records, unit="example", disable=settings.quiet, **bar):
             folder.add(record)
+    return spent + victim.asked
 
 
 def _run_here(runner: Runner, jobs: Iterator[Job], settings: Settings, victim: Victim) -> Iterator[Record]:

@@ -3,7 +3,7 @@
 import hashlib
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.runs.rows import Row, Rows
@@ -18,8 +18,8 @@ MOST_LABELS = 2000
 class Sample:
     """Rows are drawn by a rank that the seed gives each, so a smaller sample is part of a larger one."""
 
-    def __init__(self, rows: Rows, settings: Settings) -> None:
-        self.rows, self._settings = rows, settings
+    def __init__(self, rows: Rows, settings: Settings, left_out: Container[int] = ()) -> None:
+        self.rows, self._settings, self._left_out = rows, settings, left_out
         self._last_rank = None
         if settings.rows:
             self._last_rank = max(heapq.nsmallest(settings.rows, map(self._rank, self)), default=b"")
@@ -49,7 +49,7 @@ class Sample:
     def __iter__(self) -> Iterator[Row]:
         low, high = self._settings.min_words, self._settings.max_words
         for row in self.rows:
-            if self._last_rank is not None and self._rank(row) > self._last_rank:
+            if row.number in self._left_out or (self._last_rank and self._rank(row) > self._last_rank):
                 continue
             if low or high:
                 words = len(find_words(row.texts[-1]))

@@ -1,4 +1,4 @@
-"""Every option of a run, once: Python's keywords and the command line's options both come from here."""
+"""Every option of a run."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -6,13 +6,9 @@ from os import PathLike
 from typing import Any
 
 from textattack_hydra.errors import SetupError
+from textattack_hydra.options import check_ranges, option, take_options
 from textattack_hydra.runs.rows import Columns
 from textattack_hydra.victims.remote import RemoteOptions, public_url
-
-
-def option(default: Any, text: str, *, least: float | None = None, recorded: bool = True) -> Any:
-    """An option that is not `recorded` leaves the results alone, so it may change when a run resumes."""
-    return field(default=default, metadata={"help": text, "least": least, "recorded": recorded})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,10 +93,7 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
         return cls(data=data, model=model, attacks=attacks, classes=classes, remote=remote, **options)
 
     def __post_init__(self) -> None:
-        for entry in fields(self):
-            value, least = getattr(self, entry.name), entry.metadata.get("least")
-            if None not in (value, least) and value < least:
-                raise SetupError(f"{flag(entry.name)} must be at least {least}, not {value}.")
+        check_ranges(self)
         if self.precision not in ("full", "bf16"):
             raise SetupError(f"--precision is full or bf16, not {self.precision!r}.")
         if self.attacks is not None and (not self.attacks or len(set(self.attacks)) < len(self.attacks)):
@@ -129,15 +122,6 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
             described["model"] = public_url(self.model)
             described |= {name: getattr(self.remote, name) for name in RECORDED_IF_HOSTED}
         return described
-
-
-def take_options(group: type, options: dict[str, Any]) -> dict[str, Any]:
-    """Remove and return the options that belong to a group."""
-    return {entry.name: options.pop(entry.name) for entry in fields(group) if entry.name in options}
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _plain(value: Any) -> Any:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
@@ -113,6 +114,14 @@ def write_table(path: str | Path, header: Sequence[str], rows: Iterable[Mapping[
                     writer = csv.writer(text, delimiter=_SEPARATORS[ending])
                     writer.writerow(header)
                     writer.writerows(map(cell_text, line) for line in lines)
+
+
+def writable_ending(source: str | PathLike[str]) -> str:
+    """The ending for a copy of a table: its own, or the nearest that can be written."""
+    if not (path := Path(source).expanduser()).is_file():
+        return ".jsonl"
+    ending = _ending(path, _READABLE)
+    return (ending if ending in _WRITABLE else ".xlsx") + ".gz" * _is_compressed(path)
 
 
 def write_sheet(path: str | Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:

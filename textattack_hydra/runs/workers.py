@@ -29,7 +29,8 @@ LOCAL_ENVIRONMENT = {
 class _RemoteRunner:
     def __init__(self, settings: Settings, plan: Plan, threads: int) -> None:
         torch.set_num_threads(threads)
-        self._arguments, self._runner = (settings, plan), None
+        self._arguments = settings, plan
+        self._runner: Runner | None = None
 
     def advance(self, jobs: list[Job]) -> list[Record] | HydraError:
         """An error is returned, so that it reaches the user without Ray's wrapping."""

@@ -7,7 +7,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from textattack_hydra.errors import SetupError, VictimError
-from textattack_hydra.victims.remote import Input, RemoteOptions, public_url
+from textattack_hydra.victims.inputs import Input
+from textattack_hydra.victims.remote import RemoteOptions, public_url
 from textattack_hydra.victims.transport import Rejected, Transport
 from textattack_hydra.victims.verdicts import VerdictReader
 

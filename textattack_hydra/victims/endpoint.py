@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from textattack_hydra.errors import SetupError, VictimError
-from textattack_hydra.victims.remote import DEFAULT_OPTIONS, Input, RemoteOptions
+from textattack_hydra.victims.inputs import Input
+from textattack_hydra.victims.remote import DEFAULT_OPTIONS, RemoteOptions
 from textattack_hydra.victims.replies import UnknownShape, follow, read_answer, split_batch
 from textattack_hydra.victims.transport import Transport
 

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable, Sequence
 
 from textattack_hydra.victims.answers import Answer
-from textattack_hydra.victims.transformer import Input
+from textattack_hydra.victims.inputs import Input
 from textattack_hydra.victims.victim import Victim
 
 
-class SearchOver(Exception):  # noqa: N818 - an ordinary end, not an error
+class SearchOver(Exception):
     """Raised through a search to end it. Its text is the stop reason."""
 
 

@@ -16,7 +16,8 @@ import transformers
 from textattack_hydra.errors import SetupError
 from textattack_hydra.inference import check_device
 from textattack_hydra.victims.answers import Answer, Classes, read_answers
-from textattack_hydra.victims.transformer import Input, TransformerClassifier
+from textattack_hydra.victims.inputs import Input
+from textattack_hydra.victims.transformer import TransformerClassifier
 from textattack_hydra.victims.victim import Classifier, without_needless_padding
 
 
@@ -69,7 +70,8 @@ class EstimatorClassifier:
         self.classes = [f"{name:g}" if isinstance(name, float) else str(name) for name in estimator.classes_]
         # Extracting the features is most of the work, so it is done once for both calls.
         has_steps = len(getattr(estimator, "steps", ())) > 1
-        self._features, self._estimator = (estimator[:-1], estimator[-1]) if has_steps else (None, estimator)
+        self._features = estimator[:-1] if has_steps else None
+        self._estimator = estimator[-1] if has_steps else estimator
 
     def __call__(self, inputs: Sequence[Input]) -> list[Answer]:
         features = inputs if self._features is None else self._features.transform(inputs)

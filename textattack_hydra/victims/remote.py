@@ -3,41 +3,35 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 from textattack_hydra.errors import SetupError
-
-Input = str | tuple[str, ...]  # a text, or the two texts of a pair
+from textattack_hydra.options import flag, option
+from textattack_hydra.victims.inputs import Input
 
 _VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
-
-
-def _option(default: Any, help: str) -> Any:
-    return field(default=default, metadata={"help": help})
 
 
 @dataclass(frozen=True)
 class RemoteOptions:
     """How to ask a hosted model. No field holds a secret, so they can all be recorded."""
 
-    classes: tuple[str, ...] = _option((), "the model's class names, in the order of its scores")
-    api_key_env: str | None = _option(None, "environment variable that holds a key to send as a Bearer token")
-    header: tuple[str, ...] = _option((), "NAME=VARIABLE: send a header with an environment variable's value")
-    request_timeout: float = _option(60.0, "seconds to wait for one reply")
-    retries: int = _option(5, "how often to repeat a request that failed for a passing reason")
-    concurrency: int = _option(4, "most requests in flight at once")
-    rate_limit: float | None = _option(None, "most requests a second")
-    request_json: str | None = _option(
-        None, "JSON object of further fields for every request; null drops one"
-    )
-    request_batch: int | None = _option(None, "send lists of up to this many texts, not one text a request")
-    request_field: str | None = _option(None, "field for the text (text, or texts in a batch); dots nest")
-    pair_field: str | None = _option(None, "field for a pair's second text (text_pair, or text_pairs)")
-    response_path: str | None = _option(None, "where the answer is in the reply, such as data.0.label")
-    chat_model: str | None = _option(None, "language model to ask through an OpenAI-compatible API")
-    prompt: str | None = _option(
+    classes: tuple[str, ...] = option((), "the model's class names, in the order of its scores")
+    api_key_env: str | None = option(None, "environment variable that holds a key to send as a Bearer token")
+    header: tuple[str, ...] = option((), "NAME=VARIABLE: send a header with an environment variable's value")
+    request_timeout: float = option(60.0, "seconds to wait for one reply")
+    retries: int = option(5, "how often to repeat a request that failed for a passing reason")
+    concurrency: int = option(4, "most requests in flight at once")
+    rate_limit: float | None = option(None, "most requests a second")
+    request_json: str | None = option(None, "JSON object of further fields for every request; null drops one")
+    request_batch: int | None = option(None, "send lists of up to this many texts, not one text a request")
+    request_field: str | None = option(None, "field for the text (text, or texts in a batch); dots nest")
+    pair_field: str | None = option(None, "field for a pair's second text (text_pair, or text_pairs)")
+    response_path: str | None = option(None, "where the answer is in the reply, such as data.0.label")
+    chat_model: str | None = option(None, "language model to ask through an OpenAI-compatible API")
+    prompt: str | None = option(
         None, "the chat model's prompt, with {text}, and {pair} or {classes} if needed"
     )
 
@@ -51,14 +45,14 @@ class RemoteOptions:
             raise SetupError("--api-key-env takes the name of an environment variable, not the key itself.")
         for name in ("request_timeout", "concurrency", "rate_limit", "request_batch"):
             if (value := getattr(self, name)) is not None and not 0 < value < float("inf"):
-                raise SetupError(f"{_flag(name)} must be a number above 0.")
+                raise SetupError(f"{flag(name)} must be a number above 0.")
         if self.retries < 0:
             raise SetupError("--retries must be 0 or more.")
         endpoint_only = ("request_batch", "request_field", "pair_field", "response_path")
         for name in endpoint_only if self.chat_model else ("prompt",):
             if getattr(self, name) is not None:
                 verb = "does not go with" if self.chat_model else "needs"
-                raise SetupError(f"{_flag(name)} {verb} --chat-model.")
+                raise SetupError(f"{flag(name)} {verb} --chat-model.")
         self.further_fields()
 
     def further_fields(self) -> dict[str, Any]:
@@ -70,10 +64,6 @@ class RemoteOptions:
         if not isinstance(fields, dict):
             raise SetupError(problem)
         return fields
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 DEFAULT_OPTIONS = RemoteOptions()

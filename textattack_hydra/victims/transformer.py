@@ -7,13 +7,13 @@ import numpy as np
 import torch
 
 from textattack_hydra.inference import fast_inference, large_layers, length_batches
-
-Input = str | tuple[str, ...]
+from textattack_hydra.victims.inputs import Input, victim_input
 
 # Types whose answer does not depend on masked padding at the right. FNet, ConvBERT and XLNet differ.
-PADDING_BLIND = frozenset(
-    "albert bert camembert deberta deberta-v2 distilbert electra modernbert mpnet roberta xlm-roberta".split()
-)
+PADDING_BLIND = {
+    *("albert", "bert", "camembert", "deberta", "deberta-v2", "distilbert"),
+    *("electra", "modernbert", "mpnet", "roberta", "xlm-roberta"),
+}
 UNSET_LENGTH = 10**9
 DEFAULT_LENGTH = 512
 DEFAULT_BATCH_SIZE = 32
@@ -41,21 +41,21 @@ class TransformerClassifier:
         self.model, self.tokenizer = model, tokenizer
         self.classes = class_names(model.config)
         self.batch_size = DEFAULT_BATCH_SIZE
-        self._pads = ignores_padding(model, tokenizer)
+        self.pads = ignores_padding(model, tokenizer)
         self._layers = large_layers(model)
         limit = tokenizer.model_max_length if tokenizer.model_max_length < UNSET_LENGTH else DEFAULT_LENGTH
         positions = getattr(model.config, "max_position_embeddings", -1)
         self._max_length = min(limit, positions) if positions > 0 else limit
 
     def __call__(self, inputs: Sequence[Input]) -> np.ndarray:
-        encoded = self._tokenize(inputs)
+        encoded = self.tokenize(inputs)
         lengths = [len(ids) for ids in encoded["input_ids"]]
         device = self.model.device
         # A decoder finds the ends of a batch's texts by its pad token.
         batch_size = self.batch_size if self.model.config.pad_token_id is not None else 1
         order, outputs = [], []
         with fast_inference(self._layers):
-            for batch in length_batches(lengths, batch_size, device, self._pads):
+            for batch in length_batches(lengths, batch_size, device, self.pads):
                 tensors = {key: self._pad(key, [rows[i] for i in batch]) for key, rows in encoded.items()}
                 outputs.append(self.model(**{key: t.to(device) for key, t in tensors.items()}).logits)
                 order += batch
@@ -67,18 +67,18 @@ class TransformerClassifier:
         whole = len(texts[field])
         if not self.tokenizer.is_fast or self.tokenizer.truncation_side != "right" or len(texts) > 2:
             return whole
-        (encoding,) = self._tokenize([texts[0] if len(texts) == 1 else tuple(texts)]).encodings
+        (encoding,) = self.tokenize([victim_input(texts)]).encodings
         if len(encoding) < self._max_length:
             return whole
         spans = zip(encoding.offsets, encoding.sequence_ids, strict=True)
         return max((end for (_, end), sequence in spans if sequence == field), default=0)
 
-    def _tokenize(self, inputs: Sequence[Input]) -> Any:
+    def tokenize(self, inputs: Sequence[Input]) -> Any:
         return self.tokenizer(list(inputs), truncation=True, max_length=self._max_length)
 
     def _pad(self, key: str, rows: list[list[int]]) -> torch.Tensor:
         # `tokenizer.pad` takes longer than a small model does.
-        filler = self.tokenizer.pad_token_id if key == "input_ids" and self._pads else 0
+        filler = self.tokenizer.pad_token_id if key == "input_ids" and self.pads else 0
         padded = np.full((len(rows), len(rows[-1])), filler, dtype=np.int64)
         for line, row in zip(padded, rows, strict=True):
             line[: len(row)] = row

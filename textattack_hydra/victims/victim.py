@@ -7,12 +7,12 @@ from typing import Any
 
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 
-from textattack_hydra.errors import HydraError, RunHalted, VictimError
+from textattack_hydra.errors import OUT_OF_QUERIES, HydraError, RunHalted, VictimError
 from textattack_hydra.inference import evaluating
 from textattack_hydra.victims.answers import Answer, Classes, read_answers
+from textattack_hydra.victims.inputs import Input
 from textattack_hydra.victims.transformer import (
     DEFAULT_BATCH_SIZE,
-    Input,
     TransformerClassifier,
     ignores_padding,
 )
@@ -57,7 +57,7 @@ class Victim(ModelWrapper):
     def through(self, share: Callable[[Ask], Ask]) -> "Victim":
         """The same victim, with its questions sent by way of a pool."""
         pooled = copy.copy(self)
-        vars(pooled).update(ask=share(self.ask), ask_exactly=share(self.ask_exactly))
+        pooled.__dict__.update(ask=share(self.ask), ask_exactly=share(self.ask_exactly))
         return pooled
 
     def suggest_classes(self, names: Sequence[str] | None) -> None:
@@ -84,7 +84,7 @@ class Victim(ModelWrapper):
 
     def _reply(self, classifier: Classifier, batch: list[Input]) -> Any:
         if self.asked + len(batch) > self.allowance:
-            raise RunHalted("The run has reached --max-queries. Raise it and run again to go on.")
+            raise RunHalted(OUT_OF_QUERIES)
         self.asked += len(batch)
         try:
             return classifier(batch)

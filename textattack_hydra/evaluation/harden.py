@@ -1,0 +1,218 @@
+"""Adversarial training, and what it did to held-out rows."""
+
+import math
+import sys
+from collections.abc import Container
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from textattack_hydra.errors import OUT_OF_QUERIES, RunHalted, SetupError
+from textattack_hydra.evaluation.changes import Change, change_of_mean, change_of_share
+from textattack_hydra.evaluation.enlarge import SOURCES, Enlarged, overlap
+from textattack_hydra.evaluation.findings import report
+from textattack_hydra.evaluation.metrics import load_examples
+from textattack_hydra.evaluation.options import HARDEN_DEFAULTS, HardeningOptions, MetricOptions
+from textattack_hydra.options import take_options
+from textattack_hydra.runs.folder import RETRIED, locked, refuse_changes, refuse_overwriting, write_json
+from textattack_hydra.runs.marking import Marker
+from textattack_hydra.runs.records import FORMAT_VERSION, MANIFEST, read_records, read_versioned
+from textattack_hydra.runs.rows import Rows, open_rows
+from textattack_hydra.runs.run import run
+from textattack_hydra.runs.sample import Sample
+from textattack_hydra.runs.settings import Settings
+from textattack_hydra.runs.tables import writable_ending
+from textattack_hydra.victims.inputs import victim_input
+from textattack_hydra.victims.load import model_fingerprint
+from textattack_hydra.victims.training import CHECKPOINTS, fine_tune
+from textattack_hydra.victims.transformer import TransformerClassifier
+
+PLAN = "hardening.json"
+OUTPUTS = (
+    MANIFEST,
+    SOURCES,
+    CHECKPOINTS,
+    "enlarged.*",
+    "summary.json",
+    "round-*",
+    "model",
+    "before",
+    "after",
+)
+# These leave the enlarged file as it is, so they may be added to a folder's command later.
+FREE_TO_CHANGE = ("rows", "no_training")
+
+
+def harden(
+    data: str | Path,
+    model: Any,
+    out: str | Path,
+    held_out: str | Path | None = None,
+    retrained: Any = None,
+    attack: str | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Add adversarial rows to a training file, fine-tune a copy of the model, and attack both afresh.
+
+    The options are those of `hydratext harden`. Returns what is written to summary.json.
+    """
+    options = HARDEN_DEFAULTS | options
+    schedule = HardeningOptions.of(**take_options(HardeningOptions, options))
+    metrics = MetricOptions(**take_options(MetricOptions, options))
+    settings = Settings.of(data, model, [attack] if attack else None, **options)
+    if retrained is not None and held_out is None:
+        raise SetupError("--retrained needs --held-out, the rows to judge it on.")
+    rows = _labelled_rows(data, settings)
+    unseen = None if held_out is None else _held_out_rows(held_out, rows, settings)
+    refuse_overwriting(Path(out), PLAN, OUTPUTS)
+    hardening = _Hardening(settings, schedule, Path(out).resolve())
+    with locked(hardening.out):
+        enlarged, tuned = hardening.train(rows, tunes_last=retrained is None and not schedule.no_training)
+        summary = {
+            "settings": settings.describe() | asdict(schedule),
+            "training_rows": len(rows),
+            "added_rows": len(enlarged.added),
+            "enlarged": str(hardening.enlarged_file),
+            "model": tuned,
+        }
+        if unseen:
+            shared = overlap(unseen, enlarged)
+            summary["overlap"] = list(shared.values())
+            summary["changes"] = hardening.judge(unseen, shared, tuned or retrained, metrics)
+        write_json(hardening.out / "summary.json", summary)
+    return summary
+
+
+class _Hardening:
+    def __init__(self, settings: Settings, schedule: HardeningOptions, out: Path) -> None:
+        self.settings, self.schedule, self.out = settings, schedule, out
+        self.enlarged_file = out / f"enlarged{writable_ending(settings.data)}"
+        self.spent = 0  # queries, for --max-queries
+
+    def train(self, rows: Rows, tunes_last: bool) -> tuple[Enlarged, str | None]:
+        """Each round attacks a fresh draw of rows on the latest model, and goes on training that model."""
+        schedule, model, runs = self.schedule, self.settings.model, []
+        marker = self._marker(model, rows)
+        is_tunable = isinstance(marker.victim.classifier, TransformerClassifier)
+        if schedule.rounds > 1 and not is_tunable:
+            raise SetupError("More than one round needs a Hugging Face model, to fine-tune between rounds.")
+        self._keep_plan(
+            {"data": rows.fingerprint, "model": model_fingerprint(model, marker.victim.classifier)}
+        )
+        for number in range(1, schedule.rounds + 1):
+            folder, is_last = self.out / f"round-{number}", number == schedule.rounds
+            tuned, seed = (self.out if is_last else folder) / "model", self.settings.seed + number - 1
+            if schedule.share:
+                runs.append(folder)
+            if schedule.share and not tuned.exists():
+                self._say(f"Round {number} of {schedule.rounds}: attacking training rows.")
+                draw = math.ceil(schedule.share * len(rows) - 1e-9)
+                self._attack(self._settings(model, seed=seed, rows=draw), rows, folder)
+            enlarged = Enlarged(rows, runs)
+            if is_last:
+                enlarged.write(self.enlarged_file)
+                if not (is_tunable and tunes_last):
+                    return enlarged, None
+            if not tuned.exists():
+                self._say(f"Fine-tuning on {len(rows):,} rows and {len(enlarged.added):,} adversarial ones.")
+                self._fine_tune(marker if number == 1 else self._marker(model, rows), enlarged, tuned, seed)
+            model = str(tuned)
+        return enlarged, model
+
+    def judge(
+        self, rows: Rows, left_out: Container[int], hardened: Any, metrics: MetricOptions
+    ) -> dict[str, Change]:
+        """Clean accuracy is cheap, so it is measured on every row, and not only on those attacked."""
+        marks: list[pd.Series] = []
+        examples: list[pd.DataFrame] = []
+        for name, model in [("before", self.settings.model), ("after", hardened)]:
+            if model is None:  # the user has yet to train it
+                marks.append(marks[0].head(0))
+                examples.append(examples[0].head(0))
+                continue
+            self._say(f"Attacking held-out rows, {name} hardening.")
+            self._attack(self._settings(model, data=rows.table.source), rows, self.out / name, left_out)
+            report(self.out / name, self.settings.device, **asdict(metrics))
+            examples.append(load_examples(self.out / name).set_index("row"))
+            marker = self._marker(model, rows)
+            checks = marker.victim.asked
+            marks.append(
+                pd.Series(marker.mark(row for row in rows if row.number not in left_out), dtype=bool)
+            )
+            self.spent += marker.victim.asked - checks
+        judged = [side[side["status"] != "error"] for side in examples]
+        means = ["words_changed", "modification_rate"]
+        means += [name for name in ("similarity", "perplexity") if name in metrics.metrics]
+        return {
+            "clean_accuracy": change_of_share(*marks),
+            "accuracy_under_attack": change_of_share(
+                *(side["correct"] & ~side["success"] for side in judged)
+            ),
+            "success_rate": change_of_share(*(side["success"][side["attacked"]] for side in judged)),
+            **{name: change_of_mean(*(side[name] for side in judged)) for name in means},
+        }
+
+    def _settings(self, model: Any, **changes: Any) -> Settings:
+        left = self.settings.max_queries and self.settings.max_queries - self.spent
+        if left is not None and left < 1:
+            raise RunHalted(OUT_OF_QUERIES)
+        return replace(self.settings, model=model, max_queries=left, **changes)
+
+    def _marker(self, model: Any, rows: Rows) -> Marker:
+        settings = self._settings(model, rows=None, min_words=None, max_words=None, precision="full")
+        marker = Marker(settings, Sample(rows, settings))
+        self.spent += marker.victim.asked
+        return marker
+
+    def _attack(self, settings: Settings, rows: Rows, folder: Path, left_out: Container[int] = ()) -> None:
+        self.spent += run(settings, Sample(rows, settings, left_out), folder)
+        errors = [
+            record["error"] if record["stop_reason"] in RETRIED else None for record in read_records(folder)
+        ]
+        if 2 * errors.count(None) < len(errors):
+            raise RunHalted(f"Most rows in {folder} ended in an error: {next(filter(None, errors))}")
+
+    def _fine_tune(self, marker: Marker, enlarged: Enlarged, folder: Path, seed: int) -> None:
+        assert isinstance(marker.victim.classifier, TransformerClassifier)
+        fine_tune(
+            marker.victim.classifier,
+            [(victim_input(row.texts), label) for row, label in marker.numbered(enlarged)],
+            folder,
+            self.settings.quiet,
+            num_train_epochs=self.schedule.epochs,
+            learning_rate=self.schedule.learning_rate,
+            per_device_train_batch_size=self.schedule.train_batch_size,
+            seed=seed,
+        )
+
+    def _keep_plan(self, fingerprints: dict[str, str]) -> None:
+        settings = self.settings.describe() | asdict(self.schedule)
+        settings = {name: value for name, value in settings.items() if name not in FREE_TO_CHANGE}
+        settings["attack"] = self.settings.attacks and self.settings.attacks[0]
+        if (path := self.out / PLAN).exists():
+            refuse_changes(self.out, read_versioned(path), settings, fingerprints)
+        write_json(
+            path, {"format_version": FORMAT_VERSION, "settings": settings, "fingerprints": fingerprints}
+        )
+
+    def _say(self, note: str) -> None:
+        if not self.settings.quiet:
+            print(note, file=sys.stderr)
+
+
+def _labelled_rows(source: str | Path, settings: Settings) -> Rows:
+    rows = open_rows(source, settings.columns, settings.encoding)
+    if not rows.columns.label:
+        raise SetupError(f"Hardening needs gold labels, and {source} has no label column.")
+    return rows
+
+
+def _held_out_rows(source: str | Path, training: Rows, settings: Settings) -> Rows:
+    rows = _labelled_rows(source, settings)
+    if bool(rows.columns.pair) != bool(training.columns.pair):
+        raise SetupError(f"One of {settings.data} and {source} has pairs of texts, and the other has not.")
+    if len(overlap(rows, training)) == len(rows):
+        raise SetupError(f"Every row of {source} is also in {settings.data}, so none is held out.")
+    return rows
