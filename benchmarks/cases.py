@@ -1,5 +1,6 @@
 """The pairs of data set and victim that the benchmarks attack, under the paper's protocol."""
 
+import sys
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -42,7 +43,7 @@ class Case(NamedTuple):
         """Run a group of attacks unless that is done, and return its examples."""
         folder = self.folder(out, group)
         if not is_finished(folder):
-            print(folder, flush=True)
+            print(folder, file=sys.stderr)
             compare(
                 data / FILES[self.dataset],
                 load_victim(self.victim, self.dataset, data),

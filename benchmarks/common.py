@@ -1,6 +1,7 @@
 """What the benchmarks share: where things are, stand-ins that save time, and Markdown tables."""
 
 import argparse
+import time
 from pathlib import Path
 
 from benchmarks.victims import CACHE
@@ -21,7 +22,31 @@ COUNTER_FITTED = "substitutes/counter-fitted-8.json"
 def parser(description):
     arguments = argparse.ArgumentParser(description=description)
     arguments.add_argument("data", type=Path, help="the data folder, laid out as in docs/benchmarks.md")
+    arguments.add_argument("--out", type=Path, default=Path("out/benchmarks"), help="runs here are resumed")
     return arguments
+
+
+class Stopwatch:
+    """Wraps a function from a list, adding up its time and keeping the lists that it was given."""
+
+    def __init__(self, function):
+        self.function, self.seconds, self.calls = function, 0.0, []
+
+    def __call__(self, items):
+        self.calls.append(items)
+        seconds, result = timed(self.function, items)
+        self.seconds += seconds
+        return result
+
+
+def timed(function, *arguments, **keywords):
+    began = time.perf_counter()
+    result = function(*arguments, **keywords)
+    return time.perf_counter() - began, result
+
+
+def shown(estimate, scale=1, decimals=1):
+    return "n/a" if estimate["value"] is None else f"{estimate['value'] * scale:,.{decimals}f}"
 
 
 def print_table(header, rows):

@@ -1,7 +1,5 @@
 """The fast search beside every other attack, with both sets of substitutes. Prints the docs' tables."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from benchmarks.cases import COUNTER_FITTED_CASES, GROUPS, PAPER_CASES, trained_cases
@@ -93,7 +91,6 @@ def print_tables(examples):
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--out", type=Path, default=Path("out/benchmarks"))
     arguments.add_argument("--quick", action="store_true", help="20 rows for each small trained victim")
     options = arguments.parse_args()
     cases = trained_cases(20, 10) if options.quick else PAPER_CASES + COUNTER_FITTED_CASES

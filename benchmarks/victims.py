@@ -191,10 +191,14 @@ def train_bert(
     return lambda texts: predict(logits, tokenizer(texts, truncation=True)["input_ids"])
 
 
+def training_file(dataset: str, data_folder: Path) -> Path:
+    plain = data_folder / dataset / "train.csv"
+    return plain if plain.exists() else plain.with_suffix(".csv.gz")
+
+
 def train(kind: str, dataset: str, data_folder: Path, folder: Path) -> float:
     """Saves a victim in `folder` and returns its accuracy on the test file."""
-    plain = data_folder / dataset / "train.csv"
-    training = pd.read_csv(plain if plain.exists() else f"{plain}.gz")
+    training = pd.read_csv(training_file(dataset, data_folder))
     test = pd.read_csv(data_folder / dataset / "test.csv")
     codes, names = pd.factorize(training["label"], sort=True)
     arguments = (list(training["text"]), torch.tensor(codes), list(names), EPOCHS[dataset], folder)
