@@ -1,16 +1,13 @@
-"""A few made-up film reviews, for `textattack attack --dataset-from-file examples/reviews.py`."""
+"""Five of the made-up reviews, for `textattack attack --dataset-from-file examples/reviews.py`."""
+
+import csv
+from pathlib import Path
 
 from textattack.datasets import Dataset
 
-NEGATIVE, POSITIVE = 0, 1
+CLASSES = ["negative", "positive"]
 
-dataset = Dataset(
-    [
-        ("A quiet, odd little film that slowly won me over.", POSITIVE),
-        ("The plot is thin and the jokes feel old.", NEGATIVE),
-        ("It is a tough story to watch, but the ending is powerful.", POSITIVE),
-        ("The actors try hard, yet the story stays predictable.", NEGATIVE),
-        ("A simple tale, told with care and a sharp eye for detail.", POSITIVE),
-    ],
-    label_names=["negative", "positive"],
-)
+with Path(__file__).with_name("reviews.csv").open(encoding="utf-8") as file:
+    rows = [(row["text"], CLASSES.index(row["label"])) for row in csv.DictReader(file)]
+
+dataset = Dataset(rows[:5], label_names=CLASSES)
