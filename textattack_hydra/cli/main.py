@@ -1,6 +1,7 @@
 """The parser. Commands import their work when they run, so that `--help` answers at once."""
 
 import argparse
+import io
 import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -27,6 +28,8 @@ ATTACK_HELP = "any attack of compare (default: the fast search)"
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(arguments))
     command = options.pop("command")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a CI log may be ASCII, and class names are not
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return command(**options) or commands.PASSED
     except HydraError as error:
