@@ -135,3 +135,19 @@ def test_a_killed_run_resumes_to_the_records_of_an_unbroken_one_whatever_the_has
     assert 0 < len(records_of("out")) < 54
     assert main(command) == main([*command, "--out", "whole"]) == 0
     assert records_of("out") == records_of("whole")
+
+
+def test_a_gate_does_not_pass_when_nothing_could_have_flipped(arguments):
+    assert main(["audit", *arguments, "--fail-under", "0.1", "--budget", "1"]) == 3
+    assert main(["report", "out"]) == 0
+    assert summary()["verdict"]["outcome"] == "broken"
+    write_rows(Path("rows.csv"), ROWS[:2])
+    aimed = ["--classes", "negative,positive", "--target", "positive", "--out", "aimed"]
+    assert main(["audit", *arguments, "--fail-under", "0.1", *aimed]) == 3
+
+
+def test_half_an_emoji_in_a_text_does_not_end_the_run(arguments):
+    rows = [*ROWS, ("a good and lovely little film that we saw \ud83d", "positive")]
+    Path("rows.jsonl").write_text("".join(json.dumps({"text": t, "label": c}) + "\n" for t, c in rows))
+    assert main(["audit", "rows.jsonl", *arguments[1:]]) == 0
+    assert records_of("out")[-1]["status"] == "success"

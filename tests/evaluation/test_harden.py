@@ -1,4 +1,6 @@
 import re
+import time
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -149,3 +151,39 @@ def test_what_cannot_work_is_refused(files, tmp_path, monkeypatch, change, messa
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SetupError, match=message):
         harden("train.csv", toy_scores, "out", **OPTIONS | change)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("train.tsv", 'text\tlabel\n"so" good a film\t1\na "little" film\t0\n'),
+        ("train.tsv", 'text\tlabel\na good film\t1\na "little" film\t0\n'),
+        ("train.tsv", 'text\tlabel\r\n"a good\tfilm"\t1\r\na film\t0\r\n'),
+        ("train.csv", 'text;label\r\na good film, this;1\r\n"a film; so";0\r\n'),
+    ],
+)
+def test_the_enlarged_file_keeps_the_separator_and_the_way_with_quotes(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content.encode())
+    summary = harden(tmp_path / name, toy_scores, tmp_path / "out", **OPTIONS)
+    assert Path(summary["enlarged"]).read_bytes().decode().startswith(content)
+    assert summary["added_rows"] == 1
+
+
+def test_a_typo_can_be_corrected_and_a_weeded_file_is_kept(files, tmp_path):
+    with pytest.raises(SetupError, match="no attack"):
+        harden(files[0], toy_scores, tmp_path / "out", **OPTIONS | {"attack": "hydratxt"})
+    enlarged = Path(harden(files[0], toy_scores, tmp_path / "out", **OPTIONS)["enlarged"])
+    weeded = write_rows(enlarged, [*TRAINING, ("a grand film", "positive")]).read_bytes()
+    assert harden(files[0], toy_scores, tmp_path / "out", files[1], **OPTIONS)["added_rows"] == 1
+    assert enlarged.read_bytes() == weeded
+
+
+def test_a_slower_models_time_outs_are_no_gain(files, tmp_path):
+    def slow(texts):
+        time.sleep(0.4 * (len(texts) == 1))
+        return toy_scores(texts)
+
+    options = OPTIONS | {"time_limit": 0.3, "in_flight": 1}
+    summary = harden(files[0], toy_scores, tmp_path / "out", files[1], retrained=slow, **options)
+    assert summary["changes"]["success_rate"]["after"]["n"] == 0
+    assert "After: 3 rows timed out" in summary["warnings"][0]

@@ -29,6 +29,8 @@ def test_classes_are_matched_by_name_and_the_result_is_saved(run, tmp_path):
     summary = transfer(run, wiser, tmp_path / "moved", classes=["POSITIVE", "NEGATIVE"])
     assert summary["attacks"]["hydratext"]["accuracy"]["after"]["value"] == 1 / 4
     assert json.loads((tmp_path / "moved" / "transfer.json").read_text()) == summary
+    with pytest.raises(SetupError, match="holds another transfer"):
+        transfer(run, toy_labels, tmp_path / "moved")
 
 
 def test_swapped_classes_are_refused_and_not_reported_as_a_gain(run):

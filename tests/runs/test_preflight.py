@@ -1,3 +1,6 @@
+import math
+
+import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -7,7 +10,10 @@ from sklearn.svm import LinearSVC
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.runs.records import read_manifest
-from toys import ROWS, praise, toy_labels, toy_scores
+from textattack_hydra.runs.rows import open_rows
+from textattack_hydra.runs.sample import Sample
+from textattack_hydra.runs.settings import Settings
+from toys import ROWS, praise, toy_labels, toy_scores, write_rows
 
 PAIR = ("premise", "hypothesis", "label")
 PAIRS = [("A film", text, label) for label, text in enumerate(["a good film", "good, lovely film", "a film"])]
@@ -127,3 +133,59 @@ def test_a_scikit_learn_success_changes_what_predict_says(attack_rows, estimator
     assert successes
     for record in successes:
         assert pipeline.predict([record["adversarial"]])[0] == record["adversarial_label"] != record["label"]
+
+
+def test_a_file_of_one_label_needs_a_model_that_can_answer_another(attack_rows):
+    rows, attacks = [(f"a good film, part {n}", "positive") for n in range(6)], ["hydratext-decision"]
+    with pytest.raises(SetupError, match="always answers one class"):
+        attack_rows(lambda texts: ["positive"] * len(texts), rows, attacks)
+    assert {record["status"] for record in attack_rows(toy_labels, rows, attacks)} == {"success"}
+
+
+def test_a_model_that_ignores_the_edited_half_of_a_pair_is_refused(attack_rows):
+    rows = [(text, "a good film", label) for text, label in ROWS]
+    with pytest.raises(SetupError, match="second text"):
+        attack_rows(lambda pairs: toy_scores([first for first, _ in pairs]), rows, header=PAIR)
+
+
+def test_a_class_that_a_model_never_answers_is_not_left_out_of_its_accuracy(attack_rows):
+    rows, attacks = [*ROWS[:5], ("so so", "neutral")] * 5, ["hydratext-decision"]
+    with pytest.raises(SetupError, match="never answered 'neutral'"):
+        attack_rows(toy_labels, rows, attacks)
+    records = attack_rows(toy_labels, rows, attacks, classes=["negative", "neutral", "positive"])
+    assert records[5]["stop_reason"] == "misclassified"
+
+
+@pytest.mark.parametrize("names", [(0, 1, 2), ("negative", "positive", "unsure"), ("0", "1", "unsure")])
+def test_a_class_first_seen_during_the_attack_is_a_flip(attack_rows, names):
+    def model(texts):
+        return [names[2 if "tiny" in text else praise(text) > 0] for text in texts]
+
+    rows = relabelled("0", "1") if names[0] == "0" else ROWS
+    records = attack_rows(model, rows[:5] * 2, ["hydratext-decision"], in_flight=1)
+    assert {record["status"] for record in records} == {"success"}
+    assert all(len(set(model([r["original"], r["adversarial"]]))) == 2 for r in records)
+
+
+def test_a_few_rows_are_checked_in_the_light_of_the_whole_file(tmp_path):
+    data = write_rows(tmp_path / "all.csv", ROWS * 5)
+    settings = Settings.of(data, None, None, rows=1)
+    sample = Sample(open_rows(data), settings)
+    assert (len(sample), len(list(sample)), len(sample.probe)) == (1, 1, 30)
+
+
+def test_a_probability_written_as_an_integer_is_still_a_score(attack_rows):
+    records = attack_rows(lambda texts: [min(1, 0.1 + 0.6 * praise(text)) for text in texts])
+    assert [record["status"] for record in records] == [*["success"] * 4, "failure", "skipped"]
+
+
+def test_a_model_file_that_exits_is_a_set_up_mistake(attack_rows, tmp_path):
+    (tmp_path / "model.py").write_text("raise SystemExit(0)")
+    with pytest.raises(SetupError, match="SystemExit"):
+        attack_rows(f"{tmp_path}/model.py:model")
+
+
+def test_numpy_class_names_and_an_infinite_time_limit_are_taken(attack_rows):
+    assert attack_rows(classes=np.array(["negative", "positive"]), time_limit=math.inf) == attack_rows(
+        out="b"
+    )

@@ -1,5 +1,6 @@
 import os
 import time
+from functools import partial
 from random import Random
 
 import pytest
@@ -8,6 +9,7 @@ from filelock import FileLock
 from textattack_hydra import HydraText
 from textattack_hydra.errors import RunHalted, SetupError
 from textattack_hydra.runs.attacks import SEARCHES
+from textattack_hydra.runs.pool import Pool
 from textattack_hydra.runs.records import read_manifest, read_records
 from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.sample import Sample
@@ -173,3 +175,37 @@ def model(texts):
     assert not (tmp_path / "fuse").exists()
     assert spread == attack_rows(out="here", **options)
     assert [record["row"] for record in spread if record["status"] == "error"] == [2]
+
+
+def test_a_changed_model_is_noticed_although_its_flips_are_rechecked(attack_rows):
+    attack_rows(Counting(), rechecks=2)
+    with pytest.raises(SetupError, match="the model changed"):
+        attack_rows(Counting(lambda texts: [[0.9, praise(t) + 0.1] for t in texts]), rechecks=2)
+
+
+def test_an_unsteady_answer_about_the_original_makes_no_success(attack_rows):
+    rng = Random(0)
+    rows = [(f"{'yes' if n % 2 else 'nay'} film {n}",) for n in range(300)]
+    records = attack_rows(
+        lambda texts: [int(("yes" in text) != (rng.random() < 0.08)) for text in texts],
+        rows,
+        ["hydratext-decision"],
+        header=["text"],
+    )
+    assert {record["status"] for record in records} == {"failure"}
+
+
+def test_a_text_that_breaks_a_pooled_service_takes_no_other_with_it():
+    pool = Pool()
+    invert = pool.share(lambda texts: [1 / len(text) for text in texts])
+
+    def work(text):
+        try:
+            return invert([text])[0]
+        except ZeroDivisionError:
+            return None
+
+    for text in ("a", "", "ab"):
+        pool.start(partial(work, text))
+    pool.step()
+    assert pool.finished == [1, None, 0.5]

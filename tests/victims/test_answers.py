@@ -80,3 +80,11 @@ def test_a_model_in_training_mode_is_asked_without_dropout_and_left_as_it_was():
     attack = HydraText.build(Wrapper(), substitutes=TABLE, similarity=toy_similarity)
     assert attack.attack("good little film", 1).stop_reason == "converged"
     assert [module.training for module in Wrapper.model.modules()] == [True, True, False]
+
+
+@settings(deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from([0, 1, 3, "0", "1", "2", "-1", "unknown", "Spam", "spam"])))
+def test_a_label_keeps_its_number_whatever_the_model_answers_later(labels):
+    classes = Classes()
+    first, again = (read_answers(labels, len(labels), classes) for _ in range(2))
+    assert first == again

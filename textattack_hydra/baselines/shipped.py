@@ -17,10 +17,11 @@ from textattack.shared import AttackedText
 from textattack_hydra.baselines.word_diff import word_diff
 from textattack_hydra.edits import Edit
 from textattack_hydra.errors import SetupError
-from textattack_hydra.plugin.examples import example_random, fields_of
+from textattack_hydra.plugin.examples import example_random
 from textattack_hydra.plugin.goals import Label, ScoreBasedGoal, Verdict
 from textattack_hydra.plugin.problem import edit_cap
 from textattack_hydra.plugin.results import GoalResult
+from textattack_hydra.substitutes.source import fields_of
 from textattack_hydra.substitutes.words import find_words
 from textattack_hydra.victims.gate import SearchOver
 from textattack_hydra.victims.victim import Victim

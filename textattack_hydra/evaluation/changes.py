@@ -58,6 +58,8 @@ def print_hardening(summary: dict[str, Any]) -> None:
         _print_changes(
             "Held-out rows", [(columns[key].heading, columns[key], c) for key, c in changes.items()]
         )
+    for warning in summary.get("warnings", ()):
+        print(warning)
     if shared := summary.get("overlap"):
         print(f"Left out: {counted(len(shared), 'held-out row')} that the training file has too.")
     print(f"Training file, with {counted(summary['added_rows'], 'adversarial row')}: {summary['enlarged']}")

@@ -2,51 +2,42 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, replace
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from textattack_hydra.runs.records import read_records
-from textattack_hydra.runs.rows import Row, Rows
-from textattack_hydra.runs.tables import Cells, write_sheet, write_table
+from textattack_hydra.runs.rows import ABSENT, Columns, Row, Rows
+from textattack_hydra.runs.tables import open_table, write_sheet, write_table
 
 SOURCES = "sources.csv"
 
 
-class Addition(NamedTuple):
-    row: Row  # its source, with the adversarial text
-    cells: Cells
-    round: int
+def write_enlarged(rows: Rows, runs: Sequence[Path], path: Path) -> None:
+    """Write the rows, and then a copy of a row for each adversarial text that the runs found for it.
+
+    The file keeps its columns, so where each added row came from goes into another beside it.
+    """
+    found: dict[int, dict[str, int]] = defaultdict(dict)
+    for number, run in enumerate(runs, 1):
+        for record in read_records(run):
+            if record["adversarial"] is not None:
+                found[record["row"]].setdefault(record["adversarial"], number)
+    table, edited = rows.table, rows.columns.pair or rows.columns.text or ""
+    added, sources = [], []
+    for row, cells in zip(rows, table, strict=True):
+        for text, number in found.get(row.number, {}).items():
+            added.append(cells | {edited: text})
+            sources.append([len(rows) + len(added), row.number, row.id, number])
+    write_sheet(path.with_name(SOURCES), ["row", "source_row", "source_id", "round"], sources)
+    write_table(path, table.header, chain(table, added), table.dialect())
 
 
-class Enlarged:
-    """The training rows, and then a copy of a row for each adversarial text that the runs found for it."""
-
-    def __init__(self, rows: Rows, runs: Sequence[Path]) -> None:
-        found: dict[int, dict[str, int]] = defaultdict(dict)
-        for number, run in enumerate(runs, 1):
-            for record in read_records(run):
-                if record["adversarial"] is not None:
-                    found[record["row"]].setdefault(record["adversarial"], number)
-        edited = rows.columns.pair or rows.columns.text or ""
-        self.rows = rows
-        self.added = [
-            Addition(row._replace(texts=(*row.texts[:-1], text)), cells | {edited: text}, number)
-            for row, cells in zip(rows, rows.table, strict=True)
-            for text, number in found.get(row.number, {}).items()
-        ]
-
-    def __iter__(self) -> Iterator[Row]:
-        return chain(self.rows, (addition.row for addition in self.added))
-
-    def write(self, path: Path) -> None:
-        """The file keeps its columns, so where each added row came from goes into one beside it."""
-        table = self.rows.table
-        write_table(path, table.header, chain(table, (addition.cells for addition in self.added)))
-        numbered = enumerate(self.added, len(self.rows) + 1)
-        sources = ([place, added.row.number, added.row.id, added.round] for place, added in numbered)
-        write_sheet(path.with_name(SOURCES), ["row", "source_row", "source_id", "round"], sources)
+def read_enlarged(rows: Rows, path: Path) -> Rows:
+    """From the file, which the user may have weeded since it was written."""
+    table = replace(open_table(path, rows.table.header), class_names=rows.table.class_names)
+    return Rows(table, Columns(*(name or ABSENT for name in astuple(rows.columns))))
 
 
 def overlap(held_out: Iterable[Row], training: Iterable[Row]) -> dict[int, str]:

@@ -1,6 +1,8 @@
 """A run folder's figures, tables, plots and page, from its records alone."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +32,9 @@ def report(run: str | Path, device: str = "cpu", **options: Any) -> dict[str, An
     """
     add_quality(run, MetricOptions(**options), device)
     summary = summarise(run)
+    if (earlier := Path(run) / "summary.json").exists():
+        with suppress(ValueError, KeyError):
+            summary["verdict"] = json.loads(earlier.read_bytes())["verdict"]  # an audit's
     write_tables(run, summary)
     write_plots(run)
     if len(summary["attacks"]) == 1:

@@ -10,8 +10,9 @@ from typing import Any
 import pandas as pd
 
 from textattack_hydra.errors import OUT_OF_QUERIES, RunHalted, SetupError
+from textattack_hydra.evaluation.caveats import caveats
 from textattack_hydra.evaluation.changes import Change, change_of_mean, change_of_share
-from textattack_hydra.evaluation.enlarge import SOURCES, Enlarged, overlap
+from textattack_hydra.evaluation.enlarge import SOURCES, overlap, read_enlarged, write_enlarged
 from textattack_hydra.evaluation.findings import report
 from textattack_hydra.evaluation.metrics import load_examples
 from textattack_hydra.evaluation.options import HARDEN_DEFAULTS, HardeningOptions, MetricOptions
@@ -30,17 +31,9 @@ from textattack_hydra.victims.training import CHECKPOINTS, fine_tune
 from textattack_hydra.victims.transformer import TransformerClassifier
 
 PLAN = "hardening.json"
-OUTPUTS = (
-    MANIFEST,
-    SOURCES,
-    CHECKPOINTS,
-    "enlarged.*",
-    "summary.json",
-    "round-*",
-    "model",
-    "before",
-    "after",
-)
+# Once any of these exists, there is work that a changed setting would not fit.
+PROGRESS = (f"round-*/{MANIFEST}", "round-*/enlarged.*", "enlarged.*")
+OUTPUTS = (*PROGRESS, MANIFEST, SOURCES, CHECKPOINTS, "summary.json", "model", "before", "after")
 # These leave the enlarged file as it is, so they may be added to a folder's command later.
 FREE_TO_CHANGE = ("rows", "no_training")
 
@@ -69,18 +62,20 @@ def harden(
     refuse_overwriting(Path(out), PLAN, OUTPUTS)
     hardening = _Hardening(settings, schedule, Path(out).resolve())
     with locked(hardening.out):
-        enlarged, tuned = hardening.train(rows, tunes_last=retrained is None and not schedule.no_training)
-        summary = {
+        summary: dict[str, Any] = {
             "settings": settings.describe() | asdict(schedule),
             "training_rows": len(rows),
-            "added_rows": len(enlarged.added),
-            "enlarged": str(hardening.enlarged_file),
+        }
+        enlarged, tuned = hardening.train(rows, tunes_last=retrained is None and not schedule.no_training)
+        summary |= {
+            "added_rows": len(enlarged) - len(rows),
+            "enlarged": enlarged.table.source,
             "model": tuned,
         }
         if unseen:
             shared = overlap(unseen, enlarged)
+            summary |= hardening.judge(unseen, shared, retrained if tuned is None else tuned, metrics)
             summary["overlap"] = list(shared.values())
-            summary["changes"] = hardening.judge(unseen, shared, tuned or retrained, metrics)
         write_json(hardening.out / "summary.json", summary)
     return summary
 
@@ -88,10 +83,9 @@ def harden(
 class _Hardening:
     def __init__(self, settings: Settings, schedule: HardeningOptions, out: Path) -> None:
         self.settings, self.schedule, self.out = settings, schedule, out
-        self.enlarged_file = out / f"enlarged{writable_ending(settings.data)}"
         self.spent = 0  # queries, for --max-queries
 
-    def train(self, rows: Rows, tunes_last: bool) -> tuple[Enlarged, str | None]:
+    def train(self, rows: Rows, tunes_last: bool) -> tuple[Rows, str | None]:
         """Each round attacks a fresh draw of rows on the latest model, and goes on training that model."""
         schedule, model, runs = self.schedule, self.settings.model, []
         marker = self._marker(model, rows)
@@ -102,57 +96,46 @@ class _Hardening:
             {"data": rows.fingerprint, "model": model_fingerprint(model, marker.victim.classifier)}
         )
         for number in range(1, schedule.rounds + 1):
-            folder, is_last = self.out / f"round-{number}", number == schedule.rounds
-            tuned, seed = (self.out if is_last else folder) / "model", self.settings.seed + number - 1
-            if schedule.share:
-                runs.append(folder)
-            if schedule.share and not tuned.exists():
-                self._say(f"Round {number} of {schedule.rounds}: attacking training rows.")
-                draw = math.ceil(schedule.share * len(rows) - 1e-9)
-                self._attack(self._settings(model, seed=seed, rows=draw), rows, folder)
-            enlarged = Enlarged(rows, runs)
-            if is_last:
-                enlarged.write(self.enlarged_file)
-                if not (is_tunable and tunes_last):
-                    return enlarged, None
+            run_folder, is_last = self.out / f"round-{number}", number == schedule.rounds
+            folder, seed = self.out if is_last else run_folder, self.settings.seed + number - 1
+            file, tuned = folder / f"enlarged{writable_ending(self.settings.data)}", folder / "model"
+            runs += [run_folder] if schedule.share else []
+            if not file.exists():
+                if schedule.share:
+                    self._say(f"Round {number} of {schedule.rounds}: attacking training rows.")
+                    draw = math.ceil(schedule.share * len(rows) - 1e-9)
+                    self._attack(self._settings(model, seed=seed, rows=draw), rows, run_folder)
+                write_enlarged(rows, runs, file)
+            enlarged = read_enlarged(rows, file)
+            if is_last and not (is_tunable and tunes_last):
+                return enlarged, None
             if not tuned.exists():
-                self._say(f"Fine-tuning on {len(rows):,} rows and {len(enlarged.added):,} adversarial ones.")
+                self._say(f"Fine-tuning on {len(enlarged):,} rows.")
                 self._fine_tune(marker if number == 1 else self._marker(model, rows), enlarged, tuned, seed)
             model = str(tuned)
         return enlarged, model
 
     def judge(
         self, rows: Rows, left_out: Container[int], hardened: Any, metrics: MetricOptions
-    ) -> dict[str, Change]:
+    ) -> dict[str, Any]:
         """Clean accuracy is cheap, so it is measured on every row, and not only on those attacked."""
-        marks: list[pd.Series] = []
-        examples: list[pd.DataFrame] = []
+        marks, examples, warnings = [], [], []
         for name, model in [("before", self.settings.model), ("after", hardened)]:
-            if model is None:  # the user has yet to train it
-                marks.append(marks[0].head(0))
-                examples.append(examples[0].head(0))
-                continue
-            self._say(f"Attacking held-out rows, {name} hardening.")
-            self._attack(self._settings(model, data=rows.table.source), rows, self.out / name, left_out)
-            report(self.out / name, self.settings.device, **asdict(metrics))
-            examples.append(load_examples(self.out / name).set_index("row"))
-            marker = self._marker(model, rows)
-            checks = marker.victim.asked
-            marks.append(
-                pd.Series(marker.mark(row for row in rows if row.number not in left_out), dtype=bool)
-            )
-            self.spent += marker.victim.asked - checks
-        judged = [side[side["status"] != "error"] for side in examples]
-        means = ["words_changed", "modification_rate"]
-        means += [name for name in ("similarity", "perplexity") if name in metrics.metrics]
-        return {
-            "clean_accuracy": change_of_share(*marks),
-            "accuracy_under_attack": change_of_share(
-                *(side["correct"] & ~side["success"] for side in judged)
-            ),
-            "success_rate": change_of_share(*(side["success"][side["attacked"]] for side in judged)),
-            **{name: change_of_mean(*(side[name] for side in judged)) for name in means},
-        }
+            if model is not None:
+                self._say(f"Attacking held-out rows, {name} hardening.")
+                self._attack(self._settings(model, data=rows.table.source), rows, self.out / name, left_out)
+                summary = report(self.out / name, self.settings.device, **asdict(metrics))
+                warnings += [f"{name.capitalize()}: {note}" for note in caveats(summary, *summary["attacks"])]
+                examples.append(load_examples(self.out / name).set_index("row"))
+                marker = self._marker(model, rows)
+                checks = marker.victim.asked
+                marks.append(pd.Series(marker.mark(r for r in rows if r.number not in left_out), dtype=bool))
+                self.spent += marker.victim.asked - checks
+        if hardened is None:  # the user has yet to train it
+            marks.append(marks[0].head(0))
+            examples.append(examples[0].head(0))
+        changes = {"clean_accuracy": change_of_share(*marks), **_attack_changes(examples, metrics)}
+        return {"changes": changes, "warnings": warnings}
 
     def _settings(self, model: Any, **changes: Any) -> Settings:
         left = self.settings.max_queries and self.settings.max_queries - self.spent
@@ -174,7 +157,7 @@ class _Hardening:
         if 2 * errors.count(None) < len(errors):
             raise RunHalted(f"Most rows in {folder} ended in an error: {next(filter(None, errors))}")
 
-    def _fine_tune(self, marker: Marker, enlarged: Enlarged, folder: Path, seed: int) -> None:
+    def _fine_tune(self, marker: Marker, enlarged: Rows, folder: Path, seed: int) -> None:
         assert isinstance(marker.victim.classifier, TransformerClassifier)
         fine_tune(
             marker.victim.classifier,
@@ -191,7 +174,8 @@ class _Hardening:
         settings = self.settings.describe() | asdict(self.schedule)
         settings = {name: value for name, value in settings.items() if name not in FREE_TO_CHANGE}
         settings["attack"] = self.settings.attacks and self.settings.attacks[0]
-        if (path := self.out / PLAN).exists():
+        path = self.out / PLAN
+        if any(any(self.out.glob(pattern)) for pattern in PROGRESS):
             refuse_changes(self.out, read_versioned(path), settings, fingerprints)
         write_json(
             path, {"format_version": FORMAT_VERSION, "settings": settings, "fingerprints": fingerprints}
@@ -200,6 +184,21 @@ class _Hardening:
     def _say(self, note: str) -> None:
         if not self.settings.quiet:
             print(note, file=sys.stderr)
+
+
+def _attack_changes(examples: list[pd.DataFrame], metrics: MetricOptions) -> dict[str, Change]:
+    """A slower model's time-outs are no gain, so those rows are left out."""
+    timed_out = [(side["status"] == "failure") & (side["stop_reason"] == "timed out") for side in examples]
+    judged = [
+        side[(side["status"] != "error") & ~late] for side, late in zip(examples, timed_out, strict=True)
+    ]
+    means = ["words_changed", "modification_rate"]
+    means += [name for name in ("similarity", "perplexity") if name in metrics.metrics]
+    return {
+        "accuracy_under_attack": change_of_share(*(side["correct"] & ~side["success"] for side in judged)),
+        "success_rate": change_of_share(*(side["success"][side["attacked"]] for side in judged)),
+        **{name: change_of_mean(*(side[name] for side in judged)) for name in means},
+    }
 
 
 def _labelled_rows(source: str | Path, settings: Settings) -> Rows:

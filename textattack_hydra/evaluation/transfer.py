@@ -1,5 +1,6 @@
 """Whether a run's adversarial examples also fool another model."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,10 @@ def transfer(run: str | Path, model: Any, out: str | Path | None = None, **optio
         raise SetupError(f"There is no option {unknown[0]!r}. They are: {', '.join(TRANSFER_OPTIONS)}.")
     source = read_manifest(run)["settings"]
     settings = Settings.of(run, model, None, **options)
+    summary = {"run": str(run), "source_model": source["model"], "model": settings.describe()["model"]}
+    path = None if out is None else Path(out) / "transfer.json"
+    if path and path.exists() and not summary.items() <= json.loads(path.read_bytes()).items():
+        raise SetupError(f"{path} holds another transfer. Use another --out.")
     if next(_successes(run), None) is None:
         raise SetupError(f"{run} has no adversarial example to transfer.")
     header = ["context", "original", "label"] if source["columns"]["pair"] else ["original", "label"]
@@ -53,14 +58,9 @@ def transfer(run: str | Path, model: Any, out: str | Path | None = None, **optio
         }
     if not any(figures["accuracy"]["before"]["n"] for figures in attacks.values()):
         raise VictimError("The model named a known class for none of the run's examples.")
-    summary = {
-        "run": str(run),
-        "source_model": source["model"],
-        "model": settings.describe()["model"],
-        "attacks": attacks,
-    }
-    if out is not None:
-        write_json(Path(out) / "transfer.json", summary)
+    summary["attacks"] = attacks
+    if path:
+        write_json(path, summary)
     return summary
 
 

@@ -11,9 +11,8 @@ from textattack.shared import AttackedText
 from textattack_hydra.edits import Edit
 from textattack_hydra.errors import SetupError
 from textattack_hydra.evolution.solutions import Solution, assign, changed_positions
-from textattack_hydra.plugin.examples import fields_of
 from textattack_hydra.substitutes.load import load_substitutes
-from textattack_hydra.substitutes.source import word_indices
+from textattack_hydra.substitutes.source import fields_of, word_indices
 from textattack_hydra.substitutes.words import Slot, apply_edits, find_words
 from textattack_hydra.victims.inputs import Input
 from textattack_hydra.victims.victim import Victim

@@ -5,12 +5,9 @@ from random import Random
 import torch
 from textattack.shared import AttackedText
 
+from textattack_hydra.substitutes.source import fields_of
+
 TEXTATTACK_DEFAULT_SEED = 765
-
-
-def fields_of(example: AttackedText) -> tuple[str, ...]:
-    texts = example.tokenizer_input
-    return (texts,) if isinstance(texts, str) else tuple(texts)
 
 
 def example_random(seed: int | None, example: AttackedText, purpose: str) -> Random:

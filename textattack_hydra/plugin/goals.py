@@ -3,7 +3,9 @@
 import math
 import time
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from numbers import Integral
 from statistics import mode
 from typing import Any, NamedTuple
@@ -12,6 +14,7 @@ from textattack.goal_function_results import GoalFunctionResultStatus as Status
 from textattack.goal_functions import ClassificationGoalFunction
 from textattack.shared import AttackedText
 
+from textattack_hydra.defaults import DEFAULT_BATCH_SIZE, QUERY_BUDGET
 from textattack_hydra.errors import SetupError, VictimError
 from textattack_hydra.evolution.problem import Outcome
 from textattack_hydra.plugin.examples import example_random
@@ -19,15 +22,14 @@ from textattack_hydra.plugin.results import GoalResult
 from textattack_hydra.victims.answers import Answer
 from textattack_hydra.victims.gate import Gate, SearchOver
 from textattack_hydra.victims.inputs import Input
-from textattack_hydra.victims.transformer import DEFAULT_BATCH_SIZE
 from textattack_hydra.victims.victim import Classifier, Victim
 
 Label = int | str
 Target = Label | Mapping[Any, Label | Sequence[Label]] | None
 
-QUERY_BUDGET = 6000
 # Answers seen before a model that has given only zeros and ones is taken to have no scores.
 ONE_HOT_PATIENCE = 32
+MOST_ASKINGS = 5  # about an original, for each recheck
 TINY = 1e-15  # keeps the log-odds of a probability of 0 finite
 
 
@@ -163,9 +165,13 @@ class Goal(ClassificationGoalFunction):
         return answer
 
     def _original_answer(self, text: Input) -> Answer:
-        """The exact model's answer, by majority if it is unsteady."""
-        askings = min(max(self.victim.rechecks, 1), self.query_budget)
-        answers = [self.gate.recheck(text) for _ in range(int(askings))]
+        """The exact model's answer, asked for until one class leads by `rechecks`."""
+        answers = [self.gate.recheck(text)]
+        with suppress(SearchOver):
+            while (
+                _lead(answers) < self.victim.rechecks and len(answers) < MOST_ASKINGS * self.victim.rechecks
+            ):
+                answers.append(self.gate.recheck(text))
         label = mode(answer.label for answer in answers)
         if label is None:
             raise VictimError("The model named no class for the original text.")
@@ -214,14 +220,17 @@ class Goal(ClassificationGoalFunction):
         return ["target", "query_budget"]
 
 
+def _lead(answers: Sequence[Answer]) -> int:
+    first, second, *_ = *sorted(Counter(answer.label for answer in answers).values(), reverse=True), 0
+    return first - second
+
+
 class ScoreBasedGoal(Goal):
     """f1 is 1 for a success, and otherwise 1 - P(true class), or P(target) if there is one."""
 
     def _outcome(self, answer: Answer, edits: int) -> Outcome:
-        if answer.label is None:
-            return Outcome(False, 0.0)
-        if answer.probabilities is None:
-            raise self._no_scores()
+        if answer.probabilities is None:  # a refusal, or a probability of 1 written as an integer
+            return Outcome(self._flips(answer), float(self._flips(answer)))
         others = list(answer.probabilities)
         if self.target_class is None:
             obstacle = others.pop(self.true_class)
@@ -235,14 +244,10 @@ class ScoreBasedGoal(Goal):
 
     def check_answers(self) -> None:
         if self.num_queries > 1 and not self.victim.gives_scores:
-            raise self._no_scores()
-
-    @staticmethod
-    def _no_scores() -> SetupError:
-        return SetupError(
-            "The victim gives no scores, only labels, so a score-based attack has nothing to follow. "
-            "Use the recipe hydratext-decision, or mode='decision'."
-        )
+            raise SetupError(
+                "The victim gives no scores, only labels, so a score-based attack has nothing to follow. "
+                "Use the recipe hydratext-decision, or mode='decision'."
+            )
 
 
 class DecisionBasedGoal(Goal):

@@ -7,11 +7,12 @@ from textattack.attack_recipes import AttackRecipe
 from textattack.attack_results import AttackResult
 from textattack.constraints import Constraint, PreTransformationConstraint
 
+from textattack_hydra.defaults import MAX_MODIFICATION_RATE, QUERY_BUDGET
 from textattack_hydra.errors import SetupError
 from textattack_hydra.plugin.fast import FastSearch
-from textattack_hydra.plugin.goals import GOALS, QUERY_BUDGET, Target
+from textattack_hydra.plugin.goals import GOALS, Target
 from textattack_hydra.plugin.results import with_findings
-from textattack_hydra.plugin.search import MAX_MODIFICATION_RATE, HydraTextSearch, ParetoSearch
+from textattack_hydra.plugin.search import HydraTextSearch, ParetoSearch
 from textattack_hydra.substitutes.load import load_substitutes
 from textattack_hydra.substitutes.similarity import Similarity
 from textattack_hydra.victims.victim import Classifier

@@ -9,7 +9,7 @@ from textattack.goal_function_results import ClassificationGoalFunctionResult
 from textattack.shared import AttackedText, utils
 
 from textattack_hydra.edits import Edit, FrontMember
-from textattack_hydra.plugin.examples import fields_of
+from textattack_hydra.substitutes.source import fields_of
 from textattack_hydra.substitutes.words import apply_edits
 from textattack_hydra.victims.answers import Answer, Classes
 

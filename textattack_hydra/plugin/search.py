@@ -11,6 +11,7 @@ from textattack.search_methods import SearchMethod
 from textattack.shared.validators import transformation_consists_of_word_swaps
 from textattack.transformations import Transformation
 
+from textattack_hydra.defaults import FEW_SUBSTITUTES, MAX_MODIFICATION_RATE
 from textattack_hydra.edits import FrontMember
 from textattack_hydra.errors import FewSubstitutesWarning, SetupError
 from textattack_hydra.evolution.hydra import GENERATIONS, hydra_search
@@ -24,8 +25,6 @@ from textattack_hydra.plugin.results import GoalResult
 from textattack_hydra.substitutes.similarity import CosineSimilarity, Similarity
 from textattack_hydra.victims.gate import SearchOver
 
-MAX_MODIFICATION_RATE = 0.25
-FEW_SUBSTITUTES = 0.1  # of a text's words
 FEW_WORDS = 5
 
 

@@ -71,7 +71,10 @@ def refuse_changes(
         if value != earlier["fingerprints"][name]
     ]
     if changes:
-        raise SetupError(f"{path} holds a run that cannot resume: {'; '.join(changes)}. Use another --out.")
+        raise SetupError(
+            f"{path} holds a run that cannot resume: {'; '.join(changes)}. Use another --out, or delete "
+            "that folder."
+        )
 
 
 def write_json(path: Path, content: Any) -> None:

@@ -60,6 +60,16 @@ class Grid:
             unused = {name for name in unused if is_blank(row[name])}
         return [name for name in names if name not in unused]
 
+    def dialect(self) -> dict[str, Any]:
+        """The `csv.writer` arguments that keep the file's separator and its way with quotes."""
+        lines = self.lines
+        if not isinstance(lines, _DelimitedLines):
+            return {}
+        cells = (cell for _, line in replace(lines, quoted=False)() for cell in line)
+        if lines.separator == "\t" and not (lines.quoted and any(cell.startswith('"') for cell in cells)):
+            return {"delimiter": "\t", "quoting": csv.QUOTE_NONE, "quotechar": None, "lineterminator": "\n"}
+        return {"delimiter": lines.separator}
+
     def _names(self) -> list[str]:
         # pandas gives nameless columns these names, so a written copy reads the same there.
         names = [

@@ -73,7 +73,8 @@ def match_labels(classes: Classes, count: int, label_map: Mapping[Any, Any] | No
                 f"The labels are names, the model's {count} classes have none, and the rows do not show "
                 "which is which. Give the names in the model's order with --classes."
             )
-        return Labels(Classes([fitting.get(number, number) for number in range(count)]), count, {})
+        names = [fitting.get(number, str(number)) for number in range(count)]
+        return Labels(Classes(names, complete=False), count, {})
     return labels
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from textattack_hydra.runs.parts import open_victim
-from textattack_hydra.runs.preflight import ask_each, read_model
+from textattack_hydra.runs.preflight import read_model
 from textattack_hydra.runs.rows import Row
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
@@ -32,7 +32,7 @@ class Marker:
         """By row number, leaving out the rows for which the model names no class."""
         known, marks = self.numbered(rows), {}
         while batch := list(islice(known, ROWS_AT_ONCE)):
-            answers = ask_each(self.victim, [victim_input(row.texts) for row, _ in batch])
+            answers = self.victim.ask_each([victim_input(row.texts) for row, _ in batch])
             for (row, label), answer in zip(batch, answers, strict=True):
                 if isinstance(answer, Answer) and answer.label is not None:
                     marks[row.number] = answer.label == label

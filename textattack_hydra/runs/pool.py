@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from greenlet import getcurrent, greenlet
 
-from textattack_hydra.errors import VictimError
+from textattack_hydra.errors import RunHalted, SetupError
 
 Service = Callable[[list[Any]], Sequence[Any]]
 Result = TypeVar("Result")
@@ -70,7 +70,9 @@ class Pool(Generic[Result]):
         began = time.perf_counter()
         try:
             replies = service(items)
-        except VictimError as error:
+        except (SetupError, RunHalted):
+            raise
+        except Exception as error:
             if len(questions) == 1:
                 self._resume(questions[0].task, questions[0].task.coroutine.throw, error)
             else:  # find out whose text it was, so that the others go on

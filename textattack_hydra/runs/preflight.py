@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Any
 
+from textattack_hydra.defaults import FEW_SUBSTITUTES
 from textattack_hydra.errors import SetupError, VictimError
 from textattack_hydra.runs.attacks import FAST, attack_kind
 from textattack_hydra.runs.labels import Labels, match_labels, misfit
+from textattack_hydra.runs.objections import deafness, raise_objection, unanswered_label
 from textattack_hydra.runs.rows import Row
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.words import find_words
-from textattack_hydra.victims.answers import Answer
-from textattack_hydra.victims.inputs import Input, victim_input
+from textattack_hydra.victims.answers import Answer, same_answer
+from textattack_hydra.victims.inputs import victim_input
 from textattack_hydra.victims.transformer import TransformerClassifier
 from textattack_hydra.victims.victim import Victim
 
@@ -22,8 +24,6 @@ REPEATED_QUERIES = 100  # enough to notice a model that errs once in twenty 99 t
 RECHECKS_IF_HOSTED = 2
 RECHECKS_IF_UNSTEADY = 4
 SUBSTITUTE_ROWS = 20
-FEW_SUBSTITUTES = 0.1
-ENOUGH_FOR_ONE_CLASS = 5  # rows
 
 
 @dataclass(frozen=True)
@@ -45,19 +45,10 @@ class Preflight:
     notes: list[str]
 
 
-def ask_each(victim: Victim, inputs: list[Input]) -> list[Answer | VictimError]:
-    """Ask in batches, and where one fails, find the texts that are to blame."""
-    try:
-        return list(victim.ask_exactly(inputs))
-    except VictimError as error:
-        half = len(inputs) // 2
-        return ask_each(victim, inputs[:half]) + ask_each(victim, inputs[half:]) if half else [error]
-
-
 def read_model(settings: Settings, sample: Sample, victim: Victim) -> tuple[dict[Row, Answer], Labels]:
     """Ask about a sample of the rows, and match their labels to the model's classes."""
     rows = sample.probe + sample.extra
-    replies = ask_each(victim, [victim_input(row.texts) for row in rows])
+    replies = victim.ask_each([victim_input(row.texts) for row in rows])
     pairs = zip(rows, replies, strict=True)
     answers = {row: reply for row, reply in pairs if isinstance(reply, Answer) and reply.label is not None}
     if not answers:
@@ -67,14 +58,15 @@ def read_model(settings: Settings, sample: Sample, victim: Victim) -> tuple[dict
         raise SetupError(f"The model answered none of the {len(rows)} rows tried. {reason}")
     predicted = {row: answer.label or 0 for row, answer in answers.items()}
     widest = max(len(answer.probabilities or ()) for answer in answers.values())
-    count = len(victim.classes.names) or max(2, widest, max(predicted.values()) + 1)
+    count = max(len(victim.classes.names) or 2, widest, max(predicted.values()) + 1)
     seen = [(row.label, number) for row, number in predicted.items() if row.label]
     if sample.rows.columns.label and not seen:
         raise SetupError(f"The column {sample.rows.columns.label!r} is blank. Use --label-column none.")
 
-    _object(settings, _one_class(answers, victim))
+    raise_objection(settings, deafness(answers, victim))
     labels = match_labels(victim.classes, count, settings.label_map, seen)
-    _object(settings, misfit(labels, seen) if seen else None)
+    raise_objection(settings, misfit(labels, seen) if seen else None)
+    raise_objection(settings, unanswered_label(answers, labels, victim))
     return answers, labels
 
 
@@ -112,40 +104,15 @@ def preflight(settings: Settings, sample: Sample, victim: Victim, source: Substi
     return Preflight(Plan(attacks, labels, target, rechecks, victim.gives_scores), answers, steady, notes)
 
 
-def _object(settings: Settings, objection: str | None) -> None:
-    if objection and not settings.trust_setup:
-        raise SetupError(f"{objection} If the set-up is right as it is, add --trust-setup.")
-
-
-def _one_class(answers: dict[Row, Answer], victim: Victim) -> str | None:
-    first, *others = answers.values()
-    if any(answer.label != first.label for answer in others):
-        return None
-    labels = {row.label.casefold() for row in answers if row.label}
-    deaf = len({row.texts for row in answers}) > 1 and first.is_graded and all(a == first for a in others)
-    if len(labels) > 1 or (len(answers) >= ENOUGH_FOR_ONE_CLASS and (deaf or not labels)):
-        return (
-            f"The model always answers one class, {victim.classes.name(first.label or 0)!r}, on the "
-            f"{len(answers)} rows tried, so it would look robust. Check that it gets the right text."
-        )
-    return None
-
-
 def _repeats_itself(victim: Victim, answers: dict[Row, Answer]) -> bool:
     """No call holds a text twice, in case the model answers a batch's duplicates once."""
     rows = list(islice(cycle(answers), REPEATED_QUERIES))
     for start in range(0, len(rows), len(answers)):
         batch = rows[start : start + len(answers)]
-        for row, again in zip(batch, ask_each(victim, [victim_input(r.texts) for r in batch]), strict=True):
+        for row, again in zip(batch, victim.ask_each([victim_input(r.texts) for r in batch]), strict=True):
             if isinstance(again, Answer) and not same_answer(again, answers[row]):
                 return False
     return True
-
-
-def same_answer(one: Answer, other: Answer) -> bool:
-    """Batches of another shape move a model's scores a little."""
-    pairs = zip(one.probabilities or (), other.probabilities or (), strict=False)
-    return one.label == other.label and all(abs(a - b) < 0.02 for a, b in pairs)
 
 
 def _label_notes(sample: Sample, answers: dict[Row, Answer], labels: Labels) -> list[str]:
@@ -172,7 +139,7 @@ def _substitutes_note(settings: Settings, sample: Sample, source: SubstituteSour
     note = f"{share:.0%} of the words have substitutes ({described['substitutes']})"
     built_in = described["substitutes"] in ("wordnet", "contextual", "sememe", "embedding")
     if (built_in and share < FEW_SUBSTITUTES) or not any(source.slots(text) for text in texts):
-        _object(
+        raise_objection(
             settings,
             f"Few words have substitutes, so the model would look robust: only {note}. Check the text "
             "column and --protect; for a language other than English, give a JSON table as --substitutes.",

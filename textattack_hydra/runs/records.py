@@ -48,7 +48,7 @@ class Manifest(TypedDict):
     classes: list[str]
     rows: int
     rechecks: int
-    first_answers: dict[str, list[Any]]  # [class number, probabilities] by row, to notice a changed model
+    first_answers: dict[str, list[Any]]  # [class number, probabilities] by row, if the model is steady
 
 
 def read_manifest(folder: str | Path) -> Manifest:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from itertools import chain
@@ -27,7 +28,8 @@ _PAIRS = (
     *(("question", "sentence"), ("question", "passage"), ("text", "text_pair"), ("text", "pair")),
     *(("text1", "text2"), ("text_a", "text_b"), ("sentence_a", "sentence_b")),
 )
-_ABSENT = "none"
+ABSENT = "none"
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # JSON can hold one, and no tokenizer reads it
 _PANDAS_INDEX = ("Unnamed: 0", "__index_level_0__")
 
 
@@ -94,7 +96,7 @@ class Rows:
                 f"Row {number} of {self.table.source} has a text of {len(text):,} characters, over the limit "
                 f"of {MAX_TEXT_CHARACTERS:,}. Shorten it or delete the row."
             )
-        return text
+        return _HALF_CHARACTER.sub("\ufffd", text)
 
     def _label(self, number: int, cells: Cells, column: str) -> str:
         label = cell_value(self._text(number, cells, column))
@@ -105,7 +107,7 @@ class Rows:
 
 def open_rows(source: str | Path, columns: Columns = Columns(), encoding: str | None = None) -> Rows:
     """Open a file, or a Hugging Face data set named as `name[:config][:split]`."""
-    given = [name for name in astuple(columns) if name and name_key(name) != _ABSENT]
+    given = [name for name in astuple(columns) if name and name_key(name) != ABSENT]
     expected = [*given, *_TEXT_NAMES, *_LABEL_NAMES, *_ID_NAMES, *chain(*_PAIRS)]
     table = open_table(source, expected, encoding)
     if not table.header:
@@ -140,7 +142,7 @@ class _Chooser:
         return found[0]
 
     def given(self, role: str, name: str | None) -> str | None:
-        if name is None or (role != "text" and name_key(name) == _ABSENT):
+        if name is None or (role != "text" and name_key(name) == ABSENT):
             return None
         if name in self.free:
             self.free.remove(name)

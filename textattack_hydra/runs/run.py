@@ -16,18 +16,17 @@ from textattack_hydra.errors import RunHalted, SetupError
 from textattack_hydra.runs.attacks import attack_kind
 from textattack_hydra.runs.folder import earlier_manifest, open_folder, refuse_changes
 from textattack_hydra.runs.parts import open_substitutes, open_victim
-from textattack_hydra.runs.preflight import Preflight, preflight, same_answer
+from textattack_hydra.runs.preflight import Preflight, preflight
 from textattack_hydra.runs.records import FORMAT_VERSION, Manifest, Record, read_records
 from textattack_hydra.runs.runner import Job, Runner
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.runs.workers import run_on_workers
-from textattack_hydra.victims.answers import Answer
+from textattack_hydra.victims.answers import Answer, same_answer
 from textattack_hydra.victims.load import model_fingerprint
 from textattack_hydra.victims.victim import Victim
 
 PACKAGES = ("textattack-hydra", "textattack", "transformers", "sentence-transformers", "torch", "numpy")
-REMEMBERED_ANSWERS = 20
 QUERIES_AN_EXAMPLE = 500  # of a capped run's allowance, kept for each example that is started
 
 
@@ -46,7 +45,7 @@ def run(settings: Settings, sample: Sample, out: Path) -> int:
     checked = preflight(settings, sample, victim, source)
     fingerprints["model"] = model_fingerprint(settings.model, victim.classifier)
     manifest = _manifest(settings, sample, checked, described, fingerprints)
-    if earlier and checked.steady:
+    if earlier:
         _refuse_other_answers(out, earlier, manifest)
     runner = Runner(settings, checked.plan, victim, source)
 
@@ -96,7 +95,7 @@ def _manifest(
         "labelled": sample.rows.columns.label is not None,
         "columns": asdict(sample.rows.columns),
     }
-    answers = list(checked.answers.items())[:REMEMBERED_ANSWERS]
+    answers = checked.answers.items() if checked.steady else ()
     return Manifest(
         format_version=FORMAT_VERSION,
         settings=described | chosen,
@@ -111,8 +110,6 @@ def _manifest(
 
 def _refuse_other_answers(out: Path, earlier: Manifest, now: Manifest) -> None:
     """No fingerprint sees a service that was redeployed, or a pickle that a model's file loads."""
-    if earlier["rechecks"] or now["rechecks"]:
-        return
     for row, answer in now["first_answers"].items():
         if not same_answer(Answer(*answer), Answer(*earlier["first_answers"].get(row, answer))):
             raise SetupError(

@@ -3,7 +3,7 @@
 import hashlib
 import heapq
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.runs.rows import Row, Rows
@@ -20,16 +20,17 @@ class Sample:
 
     def __init__(self, rows: Rows, settings: Settings, left_out: Container[int] = ()) -> None:
         self.rows, self._settings, self._left_out = rows, settings, left_out
-        self._last_rank = None
-        if settings.rows:
-            self._last_rank = max(heapq.nsmallest(settings.rows, map(self._rank, self)), default=b"")
-        self._count = 0
-        self.probe: list[Row] = []  # a fair sample
+        self.probe: list[Row] = []  # a fair sample, also of the rows beyond --rows
+        self._count, ranks = 0, []
         by_label: dict[str | None, list[Row]] = defaultdict(list)
-        for row in self:
+        for row in self._eligible(rows):
             self._count += 1
             self._keep(self.probe, row, PROBE_ROWS)
             self._keep(by_label[row.label], row, PROBE_ROWS_A_LABEL)
+            if settings.rows:
+                ranks.append(self._rank(row))
+                if len(ranks) > 4 * settings.rows:
+                    ranks = heapq.nsmallest(settings.rows, ranks)
             if len(by_label) > MOST_LABELS:
                 raise SetupError(
                     f"The column {rows.columns.label!r} has over {MOST_LABELS} different values, so it is "
@@ -37,6 +38,8 @@ class Sample:
                 )
         if not self._count:
             raise SetupError(f"No row of {settings.data} is within --min-words and --max-words.")
+        self._count = min(self._count, settings.rows or self._count)
+        self._last_rank = sorted(ranks)[self._count - 1] if ranks else None
         self.probe = heapq.nsmallest(PROBE_ROWS, self.probe, key=self._rank)
         # Rare labels must be seen too, or their mapping would go unchecked.
         each = max(1, min(PROBE_ROWS_A_LABEL, 2 * PROBE_ROWS // len(by_label)))
@@ -47,9 +50,13 @@ class Sample:
         return self._count
 
     def __iter__(self) -> Iterator[Row]:
+        last = self._last_rank
+        return self._eligible(row for row in self.rows if last is None or self._rank(row) <= last)
+
+    def _eligible(self, rows: Iterable[Row]) -> Iterator[Row]:
         low, high = self._settings.min_words, self._settings.max_words
-        for row in self.rows:
-            if row.number in self._left_out or (self._last_rank and self._rank(row) > self._last_rank):
+        for row in rows:
+            if row.number in self._left_out:
                 continue
             if low or high:
                 words = len(find_words(row.texts[-1]))

@@ -1,10 +1,13 @@
 """Every option of a run."""
 
+import hashlib
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import Any
 
+from textattack_hydra.defaults import DEFAULT_BATCH_SIZE, MAX_MODIFICATION_RATE, QUERY_BUDGET
 from textattack_hydra.errors import SetupError
 from textattack_hydra.options import check_ranges, option, take_options
 from textattack_hydra.runs.rows import Columns
@@ -40,12 +43,14 @@ class ModelOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class AttackOptions:
-    budget: int = option(6000, "most queries an example", least=1)
+    budget: int = option(QUERY_BUDGET, "most queries an example", least=1)
     substitutes: Any = option("wordnet", "wordnet, contextual, sememe, embedding, or a JSON file")
     strictness: float | None = option(None, "from 0 to 1: how choosy the contextual substitutes are")
     similarity: Any = option("minilm", "encoder that breaks ties: minilm, use, a Hub name or a folder")
     target: Any = option(None, "class to reach, or LABEL=CLASS pairs, with CLASS|CLASS for a draw")
-    max_modification_rate: float = option(0.25, "largest share of words that a success may change")
+    max_modification_rate: float = option(
+        MAX_MODIFICATION_RATE, "largest share of words that a success may change"
+    )
     effort: str = option("medium", "of the fast search: low, medium, high or max")
     protect: Sequence[str] = option((), "words, phrases or /patterns/ that stay unchanged")
     time_limit: float | None = option(None, "most seconds an example", least=0)
@@ -55,7 +60,9 @@ class AttackOptions:
 @dataclass(frozen=True, kw_only=True)
 class MachineOptions:
     device: str = option("cpu", "torch device of the model and the encoders, such as cuda", recorded=False)
-    batch_size: int = option(32, "most texts in one call to the model", least=1, recorded=False)
+    batch_size: int = option(
+        DEFAULT_BATCH_SIZE, "most texts in one call to the model", least=1, recorded=False
+    )
     in_flight: int = option(64, "examples that a process advances at once", least=1, recorded=False)
     workers: int = option(1, "processes, started with Ray", least=1, recorded=False)
     ray_address: str | None = option(None, "Ray cluster to run the workers on", recorded=False)
@@ -88,8 +95,11 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
             raise SetupError(f"There is no option {unknown[0]!r}. They are: {', '.join(sorted(known))}.")
         if isinstance(options.get("protect"), str):
             options["protect"] = [options["protect"]]
-        classes = options.pop("classes", None)
-        remote = RemoteOptions(classes=tuple(map(str, classes or ())), **take_options(RemoteOptions, options))
+        if options.get("time_limit") == math.inf:
+            options["time_limit"] = None
+        if (classes := options.pop("classes", None)) is not None:
+            classes = list(map(str, classes))
+        remote = RemoteOptions(classes=tuple(classes or ()), **take_options(RemoteOptions, options))
         return cls(data=data, model=model, attacks=attacks, classes=classes, remote=remote, **options)
 
     def __post_init__(self) -> None:
@@ -121,6 +131,8 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
         if self.is_hosted:
             described["model"] = public_url(self.model)
             described |= {name: getattr(self.remote, name) for name in RECORDED_IF_HOSTED}
+            fields_sent = self.remote.request_json  # it may hold a secret
+            described["request_json"] = fields_sent and hashlib.sha256(fields_sent.encode()).hexdigest()[:12]
         return described
 
 

@@ -38,6 +38,7 @@ class Table:
     header: Sequence[str]
     _read: Callable[[], Iterable[Cells]] = field(repr=False)
     class_names: Mapping[str, list[str]] = field(default_factory=dict)  # a data set's, by column
+    dialect: Callable[[], Mapping[str, Any]] = dict
 
     def __iter__(self) -> Iterator[Cells]:
         with _explaining_failures(self.source):
@@ -91,10 +92,15 @@ def open_table(source: str | Path, expected: Collection[str], encoding: str | No
             grid = delimited_grid(path, open_text, _SEPARATORS[ending], keys)
         else:
             grid = workbook_grid(path, keys)
-        return Table(str(path), grid.columns(), grid)
+        return Table(str(path), grid.columns(), grid, dialect=grid.dialect)
 
 
-def write_table(path: str | Path, header: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+def write_table(
+    path: str | Path,
+    header: Sequence[str],
+    rows: Iterable[Mapping[str, Any]],
+    dialect: Mapping[str, Any] | None = None,
+) -> None:
     """Write a table for programs to read, in the format that its name ends in. Texts are kept exactly."""
     path = Path(path)
     ending = _ending(path, _WRITABLE)
@@ -111,7 +117,7 @@ def write_table(path: str | Path, header: Sequence[str], rows: Iterable[Mapping[
                         cells = dict(zip(header, line, strict=True))
                         text.write(json.dumps(cells, ensure_ascii=False, default=str) + "\n")
                 else:
-                    writer = csv.writer(text, delimiter=_SEPARATORS[ending])
+                    writer = csv.writer(text, **dialect or {"delimiter": _SEPARATORS[ending]})
                     writer.writerow(header)
                     writer.writerows(map(cell_text, line) for line in lines)
 

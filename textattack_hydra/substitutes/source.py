@@ -43,7 +43,7 @@ class SubstituteSource(WordSwap):
         self, current_text: AttackedText, indices_to_modify: Collection[int]
     ) -> list[AttackedText]:
         transformed = []
-        for field, text in enumerate(_fields(current_text)):
+        for field, text in enumerate(fields_of(current_text)):
             words = editable_words(text)
             wanted = {
                 index: word
@@ -57,7 +57,7 @@ class SubstituteSource(WordSwap):
 
 def word_indices(attacked_text: AttackedText, field: int, slots: Sequence[Slot | Word]) -> list[int | None]:
     """Each slot's index in `attacked_text.words`, or None where TextAttack does not see it as one word."""
-    offset = sum(len(text) + 1 for text in _fields(attacked_text)[:field])  # a line break joins the fields
+    offset = sum(len(text) + 1 for text in fields_of(attacked_text)[:field])  # a line break joins the fields
     joined = attacked_text.text
     index_of_span = {}
     end = 0
@@ -68,7 +68,7 @@ def word_indices(attacked_text: AttackedText, field: int, slots: Sequence[Slot |
     return [index_of_span.get((slot.start, slot.end)) for slot in slots]
 
 
-def _fields(attacked_text: AttackedText) -> tuple[str, ...]:
+def fields_of(attacked_text: AttackedText) -> tuple[str, ...]:
     fields = attacked_text.tokenizer_input
     return (fields,) if isinstance(fields, str) else fields
 

@@ -21,6 +21,12 @@ class Answer(NamedTuple):
         return self.probabilities is not None and any(0 < p < 1 for p in self.probabilities)
 
 
+def same_answer(one: Answer, other: Answer, tolerance: float = 0.02) -> bool:
+    """Batches of another shape move a model's scores a little."""
+    pairs = zip(one.probabilities or (), other.probabilities or (), strict=False)
+    return one.label == other.label and all(abs(a - b) < tolerance for a, b in pairs)
+
+
 def class_key(name: object) -> str:
     return str(name).strip().casefold()
 
@@ -28,9 +34,11 @@ def class_key(name: object) -> str:
 class Classes:
     """A model's class names. Where none are declared, the names that it answers with are collected."""
 
-    def __init__(self, names: Sequence[object] | None = None) -> None:
-        self.declared = names is not None
+    def __init__(self, names: Sequence[object] | None = None, complete: bool = True) -> None:
+        self.declared = names is not None and complete
         self.ordered = True  # whether a number from outside can stand for a class
+        self._by_place = True  # whether one from the model can
+        self._places = 0  # that it has answered with
         self.names = [] if names is None else [str(name) for name in names]
         self._numbers = {class_key(name): number for number, name in enumerate(self.names)}
         if len(self._numbers) < len(self.names):
@@ -43,13 +51,16 @@ class Classes:
         number = self.find(name)
         if number is not None:
             return number
-        if name.strip().isdecimal() and (self.declared or not self.names):
+        if name.strip().isdecimal() and self._by_place:
+            self._places = max(self._places, int(name) + 1)
             return int(name)
         if self.declared:
             raise VictimError(f"The model answered {name!r}, which is not one of the classes {self.names}.")
-        self.ordered = False
-        self._numbers[class_key(name)] = len(self.names)
-        self.names.append(name.strip())
+        if not self.names and not self._places:
+            self.ordered = self._by_place = False
+        for new in [*map(str, range(len(self.names), self._places)), name.strip()]:  # numbers stay taken
+            self._numbers[class_key(new)] = len(self.names)
+            self.names.append(new)
         return len(self.names) - 1
 
     def name(self, number: int) -> str:
@@ -103,7 +114,7 @@ def _read_row(row: Any, classes: Classes) -> Answer:
         number = classes.find(row)  # classes such as -1 and 1, or 1 to 5
         if number is None and row < 0:
             raise VictimError(f"Expected a class number from 0 up, and got {row}. Name the model's classes.")
-        return Answer(int(row) if number is None else number)
+        return Answer(classes.number(str(int(row))) if number is None else number)
     if isinstance(row, Mapping):
         return _read_named_scores(row, classes)
     if isinstance(row, list) and row and all(isinstance(item, Mapping) and "label" in item for item in row):

@@ -104,7 +104,7 @@ def _from_file(file: Path, name: str) -> Any:
     try:
         spec.loader.exec_module(module)
         return getattr(module, name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # its exit code would read as a verdict
         raise SetupError(f"Loading {name!r} from {file} failed: {type(error).__name__}: {error}") from error
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from textattack_hydra.defaults import DEFAULT_BATCH_SIZE
 from textattack_hydra.inference import fast_inference, large_layers, length_batches
 from textattack_hydra.victims.inputs import Input, victim_input
 
@@ -16,7 +17,6 @@ PADDING_BLIND = {
 }
 UNSET_LENGTH = 10**9
 DEFAULT_LENGTH = 512
-DEFAULT_BATCH_SIZE = 32
 
 
 def ignores_padding(model: Any, tokenizer: Any) -> bool:

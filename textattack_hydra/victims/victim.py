@@ -7,12 +7,12 @@ from typing import Any
 
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 
+from textattack_hydra.defaults import DEFAULT_BATCH_SIZE
 from textattack_hydra.errors import OUT_OF_QUERIES, HydraError, RunHalted, VictimError
 from textattack_hydra.inference import evaluating
 from textattack_hydra.victims.answers import Answer, Classes, read_answers
 from textattack_hydra.victims.inputs import Input
 from textattack_hydra.victims.transformer import (
-    DEFAULT_BATCH_SIZE,
     TransformerClassifier,
     ignores_padding,
 )
@@ -54,6 +54,14 @@ class Victim(ModelWrapper):
     def ask_exactly(self, inputs: list[Input]) -> list[Answer]:
         return self._answers(self.classifier, inputs)
 
+    def ask_each(self, inputs: list[Input]) -> list[Answer | VictimError]:
+        """Ask in batches, and where one fails, find the texts that are to blame."""
+        try:
+            return list(self.ask_exactly(inputs))
+        except VictimError as error:
+            half = len(inputs) // 2
+            return self.ask_each(inputs[:half]) + self.ask_each(inputs[half:]) if half else [error]
+
     def through(self, share: Callable[[Ask], Ask]) -> "Victim":
         """The same victim, with its questions sent by way of a pool."""
         pooled = copy.copy(self)
@@ -90,7 +98,7 @@ class Victim(ModelWrapper):
             return classifier(batch)
         except HydraError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise VictimError(f"The model raised {type(error).__name__}: {error}") from error
 
 
