@@ -41,7 +41,7 @@ def attack_both_ways(victim, source, encode, mode, row):
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--rows", type=int, default=100)
+    arguments.add_argument("--rows", type=int, default=50)
     options = arguments.parse_args()
     pool, table = Pool(), []
     victim = Victim(Remembering(load_classifier(DISTILBERT))).through(pool.share)

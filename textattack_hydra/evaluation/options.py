@@ -11,7 +11,7 @@ from textattack_hydra.victims.remote import RemoteOptions
 QUALITY_METRICS = ("similarity", "perplexity", "grammar")
 AUDIT_DEFAULTS = {"substitutes": "contextual", "time_limit": 300.0}
 HARDEN_DEFAULTS = AUDIT_DEFAULTS | {"metrics": ("similarity",)}
-SCHEDULES: dict[str, dict[str, Any]] = {"paper": {}, "strong": {"share": 0.25, "rounds": 4}}
+SCHEDULES: dict[str, dict[str, Any]] = {"paper": {}, "strong": {"share": 0.25, "rounds": 3}}
 # Of a run's options, those that matter when a model is only asked about texts.
 TRANSFER_OPTIONS = (
     *("classes", "label_map", "trust_setup", "device", "batch_size", "max_queries"),
