@@ -74,9 +74,9 @@ def load_victim(kind, dataset, data):
     return classifier if kind in ("cnn", "lstm") else Remembering(classifier)
 
 
-def trained_cases(cheap_rows, transformer_rows, substitutes="wordnet"):
+def trained_cases(cheap_rows, transformer_rows):
     return [
-        Case(dataset, kind, transformer_rows if kind == "bert" else cheap_rows, substitutes)
+        Case(dataset, kind, transformer_rows if kind == "bert" else cheap_rows)
         for dataset in victims.DATASETS
         for kind in victims.KINDS
     ]
@@ -90,4 +90,12 @@ PAPER_CASES = [
     Case("mnli", "nli", 64),
     Case("snli", "nli", 60, targeted=True),
 ]
-COUNTER_FITTED_CASES = [*trained_cases(170, 20, "counter-fitted"), Case("snli", "nli", 30, "counter-fitted")]
+# Fewer of the longer texts, on which the baselines need thousands of queries with this table.
+COUNTER_FITTED_CASES = [
+    *(
+        Case(dataset, kind, 15 if kind == "bert" else rows, "counter-fitted")
+        for dataset, rows in [("mr", 270), ("imdb", 40), ("ag_news", 60)]
+        for kind in victims.KINDS
+    ),
+    Case("snli", "nli", 25, "counter-fitted"),
+]

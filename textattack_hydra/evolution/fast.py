@@ -15,12 +15,20 @@ from textattack_hydra.evolution.population import Population
 from textattack_hydra.evolution.problem import Problem
 from textattack_hydra.evolution.proposals import Bet, Edits, Proposer
 from textattack_hydra.evolution.readings import LabelBelief, ScoreBelief
-from textattack_hydra.evolution.solutions import Solution, assign, count, neighbours
+from textattack_hydra.evolution.solutions import (
+    Solution,
+    assign,
+    changed_positions,
+    count,
+    mutate,
+    neighbours,
+)
 
 
 class Effort(NamedTuple):
     patience: float
     polish: int  # exchanges tried for the sake of similarity
+    wander: float = 0  # blind offspring to wait for, for each edit
     proves: bool = False  # whether to try every single edit, once two are known to do
 
 
@@ -34,7 +42,12 @@ class Tactics(NamedTuple):
     turns_before_any_flip: tuple[int, ...]
 
 
-EFFORTS = {"low": Effort(0.3, 0), "medium": Effort(1, 2), "high": Effort(2, 5), "max": Effort(4, 8, True)}
+EFFORTS = {
+    "low": Effort(0.3, 0),
+    "medium": Effort(1, 2),
+    "high": Effort(2, 5),
+    "max": Effort(3, 8, wander=1.25, proves=True),
+}
 WITH_SCORES = Tactics(6, 0.8, (3,), (3,))
 WITH_LABELS = Tactics(25, 5, (0, 4, 1, 4), (0, 0, 0, 4))
 
@@ -43,6 +56,7 @@ ANSWERS_A_FIT = 20  # each so many answers add one more offspring to a generatio
 PARENTS_A_GENERATION = 4
 UNLIKELY = -1.1  # odds below which an offspring is better spent on learning
 HOPELESS = -8.0
+REPEAT = 0.2  # what a generation without new offspring counts for, so that a small space ends
 WARM_UP = 8  # generations without a flip, after which the prior is trusted less
 
 
@@ -79,6 +93,8 @@ class _Search:
             self._shrink(belief := ScoreBelief(self.prior, margins), WITH_SCORES)
         if belief is None or self.is_flat:  # rounded scores may hide everything but the flip
             self._shrink(belief := LabelBelief(self.prior), WITH_LABELS)
+        else:
+            self._wander(belief)
         if self.fewest > self.problem.cap:
             return "converged"
         if self.effort.proves and self.fewest == 2:
@@ -118,6 +134,25 @@ class _Search:
         if generation <= WARM_UP:
             return proposer.near_boundary(size, daring=1)
         return proposer.near_boundary(int(self.rng.integers(math.ceil(0.6 * size), size + 1)), daring=2)
+
+    def _wander(self, belief: Belief) -> None:
+        """The paper's blind moves on the best near misses, which find interplay that the belief cannot."""
+        if not self.effort.wander:
+            return
+        rng, waited = Random(int(self.rng.integers(2**32))), 0.0
+        numbers = {
+            pair: n for n, pair in enumerate(zip(self.prior.positions, self.prior.choices, strict=True))
+        }
+        while (fewest := self.fewest) > 2 and waited < self.effort.wander * len(numbers):
+            size = min(fewest - 1, self.problem.cap)
+            parent = rng.choice([member for member in self.population.members if member.edits <= size][-2:])
+            offspring = [
+                tuple(numbers.get((position, child[position]), -1) for position in changed_positions(child))
+                for child in mutate(parent.solution, self.problem.sizes, rng)
+                if child not in self.asked and count(child) <= size
+            ]
+            self._ask([edits for edits in offspring if -1 not in edits], belief)
+            waited = 0 if self.fewest < fewest else waited + max(len(offspring), REPEAT)
 
     def _ask(self, offspring: list[Edits], belief: Belief) -> None:
         solutions = [self._solution(edits) for edits in offspring]
