@@ -1,5 +1,6 @@
 """What each source of substitutes does to an attack, ten examples drawn at random, and grammar errors."""
 
+from itertools import chain
 from random import Random
 
 from benchmarks import victims
@@ -26,15 +27,14 @@ def marked(record):
     return " / ".join(filter(None, [record["context"], apply_edits(record["original"], edits)])).strip()
 
 
-def print_grammar(records):
+def print_grammar(name, records):
     with open_checker("harper") as checker:
 
         def errors(text):
             return sum(rule in HARPER_FORM_RULES for rule in checker.errors(text))
 
         worse = [record for record in records if errors(record["adversarial"]) > errors(record["original"])]
-    print(f"{len(worse)} of {len(records)} contextual texts gain an agreement, inflection or a/an error.")
-    print(*map(marked, worse), sep="\n")
+    print(f"{len(worse)} of {len(records)} {name} texts gain an agreement, inflection or a/an error.")
 
 
 def main():
@@ -47,7 +47,7 @@ def main():
         "contextual": {"substitutes": "contextual"},
         "contextual-0.7": {"substitutes": "contextual", "strictness": 0.7},
     }
-    rows, contextual = [], {}
+    rows, found = [], {name: {} for name in sources}
     for dataset, model in VICTIMS.items():
         for name, source in sources.items():
             metrics = ["similarity", "perplexity"]
@@ -59,9 +59,9 @@ def main():
                 shown(figures[key], 1, 0) for key in ("original_perplexity", "perplexity")
             )
             rows.append([dataset, name, figures["counts"]["attacked"], *cells, perplexity])
-            if name == "contextual":
-                contextual[dataset] = successes
+            found[name][dataset] = successes
     print_table(["data", "source", "rows", "success %", "words %", "similarity", "perplexity"], rows)
+    contextual = found["contextual"]
     drawn = [record for successes in contextual.values() for record in Random(0).sample(successes, 5)]
     print_table(
         ["text", "before", "after"],
@@ -70,7 +70,8 @@ def main():
     _, more = attack(
         options, "mr", victims.ensure("cnn", "mr", options.data), "contextual", **sources["contextual"]
     )
-    print_grammar([*contextual["sst2"], *contextual["snli"], *more][:GRAMMAR_TEXTS])
+    print_grammar("counter-fitted", list(chain(*found["counter-fitted"].values())))  # the checker's control
+    print_grammar("contextual", [*contextual["sst2"], *contextual["snli"], *more][:GRAMMAR_TEXTS])
 
 
 if __name__ == "__main__":

@@ -44,7 +44,8 @@ def harden(**options: Any) -> None:
 
 def write_review(**options: Any) -> None:
     """Write a blind, shuffled sheet of runs' examples, with originals mixed in."""
-    print(f"Give each rater a copy of {textattack_hydra.write_review(**options)}.")
+    sheet = textattack_hydra.write_review(**options)
+    print(f"Give each rater a copy of {sheet} and the instructions beside it. Keep key.json from them.")
 
 
 def read_review(folder: str, sheets: list[str], encoding: str | None) -> None:
@@ -56,4 +57,6 @@ def _print_run(summary: dict[str, Any], folder: str) -> None:
     from textattack_hydra.evaluation.tables import print_table
 
     print_table(summary)
-    print(f"Report: {Path(folder) / 'report.html'}" if len(summary["attacks"]) == 1 else f"Files: {folder}")
+    print(f"Records, tables and plots: {folder}")
+    if len(summary["attacks"]) == 1:
+        print(f"Report: {Path(folder) / 'report.html'}")

@@ -63,11 +63,14 @@ def print_hardening(summary: dict[str, Any]) -> None:
     if shared := summary.get("overlap"):
         print(f"Left out: {counted(len(shared), 'held-out row')} that the training file has too.")
     print(f"Training file, with {counted(summary['added_rows'], 'adversarial row')}: {summary['enlarged']}")
+    if summary["settings"]["share"] and not summary["added_rows"]:
+        print("No training row was broken, so there is nothing new to learn. Try a larger --share.")
     if summary["model"]:
         print(f"Hardened model: {summary['model']}")
     if not changes or not changes["clean_accuracy"]["after"]["n"]:
         missing = ["--held-out FILE"] * (not changes) + ["--retrained MODEL"] * (not summary["model"])
-        print(f"To measure the gain, run the command again with {' and '.join(missing)}.")
+        first = "" if summary["model"] else "train your model on that file and "
+        print(f"To measure the gain, {first}run the command again with {' and '.join(missing)}.")
 
 
 def _print_changes(heading: str, changes: Iterable[tuple[str, Column, Change]]) -> None:
@@ -77,6 +80,7 @@ def _print_changes(heading: str, changes: Iterable[tuple[str, Column, Change]]) 
         cells = [
             estimate_cell(each, column) for each in (change["before"], change["after"], change["change"])
         ]
-        rows.append((name, [*cells, ("n/a" if change["p"] is None else f"{change['p']:.2g}", "")]))
-    print_grid([heading, "Before", "After", "Change", "p"], rows)
-    print("Brackets hold 95% intervals. Change and p are on the rows that have both figures.")
+        p = "n/a" if change["p"] is None else f"{change['p']:.2g}"
+        rows.append((name, [*cells, (f"{change['change']['n']:,}", ""), (p, "")]))
+    print_grid([heading, "Before", "After", "Change on common rows", "Common rows", "p"], rows)
+    print("Brackets hold 95% intervals. Common rows have the figure both before and after.")

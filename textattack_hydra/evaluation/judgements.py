@@ -66,7 +66,7 @@ class Review:
             {name: _cells(row) for name, row in self.groups.items()}, orient="index"
         )
         return (
-            f"{table.to_string()}\n\n{self.raters} rater(s). Valid: more than half chose the original class "
+            f"{table.to_string()}\n\nRaters: {self.raters}. Valid: more than half chose the original class "
             "(95% interval).\nNaturality: 1 machine to 5 person. Agreement: Krippendorff's alpha on class / "
             "naturality."
         )
@@ -77,7 +77,7 @@ def _cells(figures: Figures) -> dict[str, str]:
         return "-" if value is None else format(value, form)
 
     valid, alphas = figures.validity, (figures.class_agreement, figures.naturality_agreement)
-    interval = f" ({valid['low']:.0%} to {valid['high']:.0%})" if valid["n"] else ""
+    interval = f" [{valid['low']:.1%}, {valid['high']:.1%}]" if valid["n"] else ""
     return {
         "judged": str(valid["n"]),
         "valid": shown(valid["value"], ".1%") + interval,

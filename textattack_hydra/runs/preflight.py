@@ -96,7 +96,7 @@ def preflight(settings: Settings, sample: Sample, victim: Victim, source: Substi
         *_label_notes(sample, answers, labels),
         _substitutes_note(settings, sample, source),
         f"The run can spend at most {min(most, settings.max_queries or most):,} queries on {len(sample):,} "
-        f"rows; these checks took {victim.asked:,}.",
+        f"rows; these checks took {victim.asked:,} queries.",
     ]
     if rechecks:
         reason = "" if steady else "The model does not always repeat its answers. "
@@ -122,10 +122,11 @@ def _label_notes(sample: Sample, answers: dict[Row, Answer], labels: Labels) -> 
     judged = [row for row in sample.probe if row in answers and numbers[row.label or ""] is not None]
     right = sum(answers[row].label == numbers[row.label or ""] for row in judged)
     known = {label: number for label, number in numbers.items() if number is not None}
-    places = [f"{label} = class {n} ({labels.classes.name(n)})" for label, n in sorted(known.items())]
+    place = " (class {})" if labels.classes.ordered else ""
+    places = [f"{label} = {labels.classes.name(n)}{place.format(n)}" for label, n in sorted(known.items())]
     notes = [f"Labels: {', '.join(places[:20])}{', ...' if len(places) > 20 else ''}."]
     if judged:
-        notes.append(f"Clean accuracy: {right / len(judged):.0%} on {len(judged)} of the rows.")
+        notes.append(f"Clean accuracy: {right / len(judged):.0%} on the {len(judged)} rows checked.")
     if unknown := sorted(numbers.keys() - known.keys()):
         notes.append(f"Rows labelled {unknown[:20]} will be bad rows. See --label-map and --classes.")
     return notes

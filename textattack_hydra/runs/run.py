@@ -27,6 +27,7 @@ from textattack_hydra.victims.load import model_fingerprint
 from textattack_hydra.victims.victim import Victim
 
 PACKAGES = ("textattack-hydra", "textattack", "transformers", "sentence-transformers", "torch", "numpy")
+SECONDS_A_LOG_LINE = 30
 QUERIES_AN_EXAMPLE = 500  # of a capped run's allowance, kept for each example that is started
 
 
@@ -59,7 +60,8 @@ def run(settings: Settings, sample: Sample, out: Path) -> int:
             records = run_on_workers(settings, checked.plan, jobs, total - folder.records)
         else:
             records = _run_here(runner, jobs, settings, victim)
-        bar = {"total": total, "initial": folder.records, "smoothing": 0, "mininterval": 1}
+        pause = 1 if sys.stderr.isatty() else SECONDS_A_LOG_LINE
+        bar = {"total": total, "initial": folder.records, "smoothing": 0, "mininterval": pause}
         for record in tqdm(records, unit="example", disable=settings.quiet, **bar):
             folder.add(record)
     return spent + victim.asked

@@ -52,7 +52,7 @@ def fine_tune(
         dataset,
         compute_loss_func=_loss,
     )
-    trainer.remove_callback(transformers.PrinterCallback)
+    trainer.log = lambda *_, **__: None  # it would print a raw dict of timings
     # The Trainer writes its state last, so a checkpoint without it is half written.
     whole = [state.parent for state in work.glob("checkpoint-*/trainer_state.json") if state.stat().st_size]
     latest = max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
