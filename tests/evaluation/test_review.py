@@ -120,8 +120,8 @@ def test_figures_follow_the_majority_and_skip_blanks(sheet):
     assert figures.class_agreement == pytest.approx(1 - (6 / 8) / (32 / 56))
     assert figures.naturality_agreement == pytest.approx(1 - (12 / 6) / (120 / 30))
     table = [line.split() for line in str(review).splitlines()]
-    assert " ".join(table[1]) == "hydratext 3 33.3% (6% to 79%) 3.00 -0.31 / 0.50 50.0% 16.7%"
-    assert " ".join(table[2]) == "originals 4 100.0% (51% to 100%) 5.00 1.00 / 1.00 - -"
+    assert " ".join(table[1]) == "hydratext 3 33.3% [6.1%, 79.2%] 3.00 -0.31 / 0.50 50.0% 16.7%"
+    assert " ".join(table[2]) == "originals 4 100.0% [51.0%, 100.0%] 5.00 1.00 / 1.00 - -"
 
 
 def test_one_rater_has_no_agreement(sheet):
