@@ -60,6 +60,7 @@ def label_line(examples):
 
 
 def slices(examples):
+    yield "**all, pooled**", examples
     for substitutes, rows in examples.groupby("substitutes", sort=False):
         yield f"**{substitutes}, pooled**", rows
         yield from rows.groupby("dataset", sort=False)
