@@ -14,7 +14,7 @@ from textattack_hydra.substitutes.words import find_words
 from textattack_hydra.victims.load import load_classifier
 from textattack_hydra.victims.victim import Victim
 
-EXAMPLES = 12
+EXAMPLES = 8
 
 
 def searches(rows, table):

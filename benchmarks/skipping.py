@@ -42,21 +42,25 @@ def attack_both_ways(victim, source, encode, mode, row):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--rows", type=int, default=50)
+    arguments.add_argument("--modes", nargs="+", default=["score", "decision"])
     options = arguments.parse_args()
     pool, table = Pool(), []
     victim = Victim(Remembering(load_classifier(DISTILBERT))).through(pool.share)
+    victim.gives_scores = True  # a run would learn this from its checks
     parts = victim, load_substitutes("wordnet"), pool.share(load_encoder("minilm").embed)
-    for mode in ("score", "decision"):
+    for mode in options.modes:
         pool.finished = []
         for row in islice(open_rows(options.data / FILES["sst2"]), options.rows):
             pool.start(partial(attack_both_ways, *parts, mode, row))
         while len(pool):
             pool.step()
         pairs = [pair for pair in pool.finished if not isinstance(pair[0], SkippedAttackResult)]
-        literal, ours = np.sum([[result.num_queries for result in pair] for pair in pairs], axis=0)
-        same = sum(first.edits == second.edits for first, second in pairs)
-        table.append([mode, f"{same} of {len(pairs)}", f"{literal:,}", f"{ours:,}", f"{literal / ours:.2f}x"])
-        print_table(["mode", "same answer", "literal", "hydratext", "ratio"], table)
+        queries = np.array([[result.num_queries for result in pair] for pair in pairs])
+        broken = [bool(ours.edits) for _, ours in pairs]
+        same = sum(literal.edits == ours.edits for literal, ours in pairs)
+        ratios = (f"{np.divide(*rows.sum(axis=0)):.2f}x" for rows in (queries, queries[broken]))
+        table.append([mode, f"{same} of {len(pairs)}", *queries.sum(axis=0), *ratios])
+    print_table(["mode", "same answer", "literal", "`hydratext`", "ratio", "on broken rows"], table)
 
 
 if __name__ == "__main__":

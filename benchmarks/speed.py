@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import redirect_stdout
+from io import StringIO
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -58,7 +59,12 @@ def attack(data, model, attack_name="hydratext-fast", **options):
 def padding(data, texts=100):
     watch, patch = watching_transformers()
     command = mock.patch.object(sys, "argv", ["textattack", *arguments_for("hydratext", DISTILBERT, 4)])
-    with patch, command, mock.patch.dict(os.environ, DATA=str(data / FILES["sst2"])), redirect_stdout(None):
+    with (
+        patch,
+        command,
+        mock.patch.dict(os.environ, DATA=str(data / FILES["sst2"])),
+        redirect_stdout(StringIO()),
+    ):
         textattack_command()
     ours, asked = watch.calls[0][0], [batch for _, batch in watch.calls]
     each = watch.seconds / sum(map(len, asked))
