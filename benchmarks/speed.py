@@ -23,7 +23,7 @@ from benchmarks import victims
 from benchmarks.common import DISTILBERT, FILES, Stopwatch, averaging_encoder, parser, print_table, timed
 from benchmarks.literal_command import arguments_for
 from textattack_hydra import WordSwapLexicon
-from textattack_hydra.inference import fast_inference, large_layers
+from textattack_hydra.inference import computes_bfloat16, fast_inference, large_layers
 from textattack_hydra.runs import run as runs
 from textattack_hydra.runs.records import read_records
 from textattack_hydra.runs.rows import open_rows
@@ -31,6 +31,8 @@ from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.victims.load import load_classifier
 from textattack_hydra.victims.transformer import TransformerClassifier
+
+PRECISIONS = ["full", "bf16"] if computes_bfloat16(torch.device("cpu")) else ["full"]
 
 
 def watching_transformers():
@@ -105,9 +107,10 @@ def throughput(data):
     ]:
         _, seconds, texts, _ = attack(data / file, DISTILBERT, **options)
         bare = (bare_seconds(classifier, texts, layers) for layers in ([], large_layers(classifier.model)))
-        _, rough, _, _ = attack(data / file, DISTILBERT, precision="bf16", **options)
-        shares = [f"{each / seconds:.0%}" for each in bare]
-        table.append([name, f"{len(texts) / seconds:.0f}", *shares, f"{seconds / rough:.2f}x"])
+        shares, gain = [f"{each / seconds:.0%}" for each in bare], "n/a"
+        if "bf16" in PRECISIONS:
+            gain = f"{seconds / attack(data / file, DISTILBERT, precision='bf16', **options)[1]:.2f}x"
+        table.append([name, f"{len(texts) / seconds:.0f}", *shares, gain])
     print_table(
         ["", "queries a second", "of the bare model's", "with the same kernel", "gain from bf16"], table
     )
@@ -122,7 +125,7 @@ def pwws(data, rows=16):
     baseline, results = timed(lambda: [stock.attack(*example) for example in examples])
     broken = sum(isinstance(result, SuccessfulAttackResult) for result in results)
     table = [["PWWS, stock wrapper", f"{60 * rows / baseline:.1f}", "", broken]]
-    for precision in ("full", "bf16"):
+    for precision in PRECISIONS:
         _, seconds, _, records = attack(file, DISTILBERT, rows=rows, precision=precision)
         broken = sum(record["status"] == "success" for record in records)
         table.append(

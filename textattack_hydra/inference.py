@@ -1,5 +1,6 @@
 """Running torch models quickly: batches with little padding, and the faster CPU kernel."""
 
+import math
 import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ ACCELERATOR_SPARE_PADDING = 4096
 # Below this many weights, oneDNN's set-up costs more than it saves.
 LARGE_LAYER = 100_000
 HAS_ONEDNN = platform.machine() in ("x86_64", "AMD64") and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+# Without AVX-512, oneDNN is ahead only on a few tokens, and MKL is a sixth faster on full batches.
+ONEDNN_TOKENS = math.inf if torch.backends.cpu.get_cpu_capability() == "AVX512" else 64
 
 
 def check_device(name: str) -> torch.device:
@@ -23,6 +26,13 @@ def check_device(name: str) -> torch.device:
     except (RuntimeError, AssertionError, ImportError) as error:
         reason = str(error).splitlines()[0]
         raise SetupError(f"The device {name!r} cannot be used: {reason}") from error
+
+
+def computes_bfloat16(device: torch.device) -> bool:
+    """Where torch has no kernels for it, bfloat16 is several times slower than float32."""
+    return device.type != "cpu" or bool(
+        torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
 
 
 def length_batches(
@@ -87,6 +97,8 @@ def fast_inference(layers: Sequence[torch.nn.Linear]) -> Iterator[None]:
 
 
 def _onednn_linear(layer: torch.nn.Linear, values: torch.Tensor) -> torch.Tensor:
+    if values.shape[:-1].numel() > ONEDNN_TOKENS:
+        return torch.nn.Linear.forward(layer, values)
     product: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
         values, layer.weight, layer.bias, "none", [], ""
     )

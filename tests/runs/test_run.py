@@ -4,11 +4,13 @@ from functools import partial
 from random import Random
 
 import pytest
+import torch
 from filelock import FileLock
 
 from textattack_hydra import HydraText
 from textattack_hydra.errors import RunHalted, SetupError
 from textattack_hydra.runs.attacks import SEARCHES
+from textattack_hydra.runs.parts import open_victim
 from textattack_hydra.runs.pool import Pool
 from textattack_hydra.runs.records import read_manifest, read_records
 from textattack_hydra.runs.rows import open_rows
@@ -152,6 +154,20 @@ def test_a_low_precision_flip_must_hold_in_full_precision():
     )
     result = attack.attack("a good and lovely film", 1)
     assert [edit["original"] for edit in result.edits] == ["good", "lovely"]
+
+
+@pytest.mark.parametrize("has_kernels", [True, False])
+def test_bfloat16_finds_the_same_flips_and_is_used_only_where_it_is_fast(
+    attack_rows, tiny_bert, monkeypatch, recwarn, has_kernels
+):
+    monkeypatch.setattr("textattack_hydra.victims.load.computes_bfloat16", lambda device: has_kernels)
+    full, rough = (attack_rows(tiny_bert, out=name, precision=name) for name in ("full", "bf16"))
+    assert [record["status"] for record in rough] == [record["status"] for record in full]
+    assert "success" in {record["status"] for record in rough}
+    assert any("no bfloat16" in str(warning.message) for warning in recwarn) != has_kernels
+    searched = open_victim(Settings.of("rows.csv", tiny_bert, None, precision="bf16"))
+    assert searched.rough.model.dtype == (torch.bfloat16 if has_kernels else torch.float32)
+    assert (searched.model.dtype, searched.rechecks) == (torch.float32, 1)
 
 
 def test_workers_give_the_same_records_through_a_raising_row_and_a_killed_worker(attack_rows, tmp_path):

@@ -4,7 +4,7 @@ from random import Random
 
 from textattack_hydra.evolution.population import Population
 from textattack_hydra.evolution.problem import Problem
-from textattack_hydra.evolution.solutions import Solution, mutate, neighbours
+from textattack_hydra.evolution.solutions import Solution, count, mutate, neighbours
 
 GENERATIONS = 2000
 
@@ -16,10 +16,12 @@ def hydra_search(problem: Problem, population: Population, rng: Random, generati
     centre: Solution | None = None
     for _ in range(generations):
         parent = rng.choice(population.members)  # line 3
-        for offspring in mutate(parent.solution, sizes, rng):  # line 4
-            visited.add(offspring)
-            if population.could_admit(offspring):
-                population.try_out([offspring])
+        offspring = mutate(parent.solution, sizes, rng)  # line 4
+        # Only a new deletion's success can keep a sibling out. Without one, they share a call to the victim.
+        in_turn = any(count(child) < parent.edits and child not in visited for child in offspring)
+        visited.update(offspring)
+        for batch in [[child] for child in offspring] if in_turn else [offspring]:
+            population.try_out([child for child in batch if population.could_admit(child)])
 
         # The second stopping rule. Holding one unvisited neighbour spares a scan in every generation.
         if population.best.solution != centre:

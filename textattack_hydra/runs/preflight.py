@@ -145,4 +145,4 @@ def _substitutes_note(settings: Settings, sample: Sample, source: SubstituteSour
             f"Few words have substitutes, so the model would look robust: only {note}. Check the text "
             "column and --protect; for a language other than English, give a JSON table as --substitutes.",
         )
-    return f"{note}. Similarity: {described['similarity']}. Precision: {settings.precision}."
+    return f"{note}. Similarity: {described['similarity']}."

@@ -4,6 +4,7 @@ import copy
 import hashlib
 import importlib.util
 import sys
+import warnings
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -14,7 +15,7 @@ import torch
 import transformers
 
 from textattack_hydra.errors import SetupError
-from textattack_hydra.inference import check_device
+from textattack_hydra.inference import check_device, computes_bfloat16
 from textattack_hydra.victims.answers import Answer, Classes, read_answers
 from textattack_hydra.victims.inputs import Input
 from textattack_hydra.victims.transformer import TransformerClassifier
@@ -44,6 +45,9 @@ def load_classifier(model: Any, device: str = "cpu") -> Classifier:
 def in_bfloat16(classifier: Classifier) -> TransformerClassifier:
     if not isinstance(classifier, TransformerClassifier):
         raise SetupError("--precision bf16 needs a Hugging Face model, given by its name or folder.")
+    if not computes_bfloat16(classifier.model.device):
+        warnings.warn("This processor has no bfloat16, so the search runs in full precision.", stacklevel=2)
+        return classifier
     return TransformerClassifier(copy.deepcopy(classifier.model).to(torch.bfloat16), classifier.tokenizer)
 
 
