@@ -23,7 +23,7 @@ from benchmarks import victims
 from benchmarks.common import DISTILBERT, FILES, Stopwatch, averaging_encoder, parser, print_table, timed
 from benchmarks.literal_command import arguments_for
 from textattack_hydra import WordSwapLexicon
-from textattack_hydra.inference import computes_bfloat16, fast_inference, large_layers
+from textattack_hydra.inference import computes_bfloat16
 from textattack_hydra.runs import run as runs
 from textattack_hydra.runs.records import read_records
 from textattack_hydra.runs.rows import open_rows
@@ -60,7 +60,7 @@ def attack(data, model, attack_name="hydratext-fast", **options):
 
 def padding(data, texts=100):
     watch, patch = watching_transformers()
-    command = mock.patch.object(sys, "argv", ["textattack", *arguments_for("hydratext", DISTILBERT, 4)])
+    command = mock.patch.object(sys, "argv", ["textattack", *arguments_for("hydratext", DISTILBERT, 10)])
     with (
         patch,
         command,
@@ -87,7 +87,7 @@ def padding(data, texts=100):
     )
 
 
-def bare_seconds(classifier, texts, layers):
+def bare_seconds(classifier, texts, context):
     """The model alone, on full batches of sorted texts that are already tokenised."""
     tokenizer = classifier.tokenizer
     texts = sorted(texts, key=lambda text: len(tokenizer(text, truncation=True)["input_ids"]))
@@ -95,7 +95,7 @@ def bare_seconds(classifier, texts, layers):
         tokenizer(texts[start : start + 32], truncation=True, padding=True, return_tensors="pt")
         for start in range(0, len(texts), 32)
     ]
-    with fast_inference(layers):
+    with context():
         return timed(lambda: [classifier.model(**batch) for batch in batches])[0]
 
 
@@ -103,16 +103,16 @@ def throughput(data):
     classifier, table = load_classifier(DISTILBERT), []
     for name, file, options in [
         ("SST-2", FILES["sst2"], {"rows": 100}),
-        ("long IMDB reviews", "imdb/test-long.csv", {"rows": 16, "budget": 30}),
+        ("long IMDB reviews", "imdb/test-long.csv", {"rows": 12, "budget": 20}),
     ]:
         _, seconds, texts, _ = attack(data / file, DISTILBERT, **options)
-        bare = (bare_seconds(classifier, texts, layers) for layers in ([], large_layers(classifier.model)))
+        bare = (bare_seconds(classifier, texts, context) for context in (torch.no_grad, classifier.shortcuts))
         shares, gain = [f"{each / seconds:.0%}" for each in bare], "n/a"
         if "bf16" in PRECISIONS:
             gain = f"{seconds / attack(data / file, DISTILBERT, precision='bf16', **options)[1]:.2f}x"
         table.append([name, f"{len(texts) / seconds:.0f}", *shares, gain])
     print_table(
-        ["", "queries a second", "of the bare model's", "with the same kernel", "gain from bf16"], table
+        ["", "queries a second", "of the bare model's", "with the same shortcuts", "gain from bf16"], table
     )
 
 

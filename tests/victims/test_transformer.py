@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 import torch
 import transformers
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
+from textattack_hydra.victims.first_token import LAYOUTS, last_products
 from textattack_hydra.victims.transformer import PADDING_BLIND, TransformerClassifier
 from textattack_hydra.victims.victim import Victim
 
@@ -55,6 +58,26 @@ def test_each_text_gets_the_answer_that_it_would_get_alone(tokenizer, kind, pad)
         probabilities(Victim(TransformerClassifier(model, tokenizer)), TEXTS), alone, atol=1e-3
     )
     assert not any("forward" in vars(module) for module in model.modules())
+
+
+@pytest.mark.parametrize("kind", LAYOUTS)
+def test_the_last_layer_is_finished_only_for_the_token_that_is_read(tokenizer, kind):
+    model, lengths = small_model(kind, num_hidden_layers=2), []
+    stock = HuggingFaceModelWrapper(model, tokenizer)
+    last_products(model)[1].register_forward_hook(lambda _, __, output: lengths.append(output.shape[1]))
+    assert torch.allclose(probabilities(Victim(stock), TEXTS), stock(TEXTS).softmax(1), atol=1e-4)
+    assert lengths == [1, 24]
+
+
+def test_a_users_class_that_pools_every_token_keeps_its_answers(tokenizer):
+    class MeanForSequenceClassification(transformers.BertForSequenceClassification):
+        def forward(self, **inputs):
+            return SimpleNamespace(logits=self.classifier(self.bert(**inputs).last_hidden_state.mean(dim=1)))
+
+    model = MeanForSequenceClassification(small_model("bert").config).eval()
+    expected = model(**tokenizer(TEXTS[1], return_tensors="pt")).logits.softmax(1)
+    victim = Victim(TransformerClassifier(model, tokenizer))
+    assert torch.allclose(probabilities(victim, TEXTS[1:2]), expected, atol=1e-4)
 
 
 def test_words_past_the_models_limit_are_out_of_reach(tokenizer):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
+from threadpoolctl import ThreadpoolController
 
 from textattack_hydra.evolution.problem import Outcome
 
@@ -20,6 +21,9 @@ DRIFT = 0.15  # how far all effects may lean one way together
 NOISE, INTERPLAY = 0.01, 0.06  # variances of an answer, and for each further edit in it
 POSITION_DOUBT = 3.0  # answers that it takes to outweigh the prior on a position's importance
 MOST_ANSWERS = 160  # the fit costs their number cubed
+
+# The matrices are small, and BLAS's idle threads spin on the cores that the victim needs next.
+one_thread = ThreadpoolController().select(user_api="blas").wrap(limits=1)
 
 
 class Prior(NamedTuple):
@@ -40,6 +44,7 @@ class Prior(NamedTuple):
 class Belief(ABC):
     offset_variance = 0.0  # of the original's margin
 
+    @one_thread
     def __init__(self, prior: Prior) -> None:
         self.prior = prior
         self.same_position = prior.positions[:, None] == prior.positions
@@ -75,6 +80,7 @@ class Belief(ABC):
         self._asked = np.vstack([self._asked, row])
         self.tried[list(edits)] += 1
 
+    @one_thread
     def fit(self, size: int, focus: Sequence[int]) -> None:
         """Update the effects near `focus`, against the class that `size` edits are likeliest to reach."""
         offsets, margins, noise = self._readings(focus)

@@ -1,6 +1,7 @@
 """Hugging Face classifiers, without TextAttack's padding of every text to 512 tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 
 from textattack_hydra.defaults import DEFAULT_BATCH_SIZE
 from textattack_hydra.inference import fast_inference, large_layers, length_batches
+from textattack_hydra.victims.first_token import first_token_only, last_products
 from textattack_hydra.victims.inputs import Input, victim_input
 
 # Types whose answer does not depend on masked padding at the right. FNet, ConvBERT and XLNet differ.
@@ -42,7 +44,7 @@ class TransformerClassifier:
         self.classes = class_names(model.config)
         self.batch_size = DEFAULT_BATCH_SIZE
         self.pads = ignores_padding(model, tokenizer)
-        self._layers = large_layers(model)
+        self._layers, self._last_products = large_layers(model), last_products(model)
         limit = tokenizer.model_max_length if tokenizer.model_max_length < UNSET_LENGTH else DEFAULT_LENGTH
         positions = getattr(model.config, "max_position_embeddings", -1)
         self._max_length = min(limit, positions) if positions > 0 else limit
@@ -54,13 +56,18 @@ class TransformerClassifier:
         # A decoder finds the ends of a batch's texts by its pad token.
         batch_size = self.batch_size if self.model.config.pad_token_id is not None else 1
         order, outputs = [], []
-        with fast_inference(self._layers):
+        with self.shortcuts():
             for batch in length_batches(lengths, batch_size, device, self.pads):
                 tensors = {key: self._pad(key, [rows[i] for i in batch]) for key, rows in encoded.items()}
                 outputs.append(self.model(**{key: t.to(device) for key, t in tensors.items()}).logits)
                 order += batch
         logits = torch.cat(outputs).cpu().double()[np.argsort(order)]
         return (logits.softmax(dim=1) if logits.shape[1] > 1 else logits.sigmoid()).numpy()
+
+    @contextmanager
+    def shortcuts(self) -> Iterator[None]:
+        with fast_inference(self._layers), first_token_only(self._last_products):
+            yield
 
     def reach(self, texts: Sequence[str], field: int) -> int:
         """How many characters of a field the model reads before it truncates."""
