@@ -1,6 +1,5 @@
 """Each command's wall time and peak memory, on a usual input and on one ten times as large."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,15 +11,18 @@ from benchmarks import victims
 from benchmarks.common import parser, print_table, timed
 
 SIZES = (100, 1000)
+# A child's peak memory starts at its parent's, so a small process stands between.
+LAUNCH = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def measure(folder, *arguments):
     command = [Path(sys.executable).with_name("hydratext"), *arguments]
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    seconds, (_, status, usage) = timed(os.wait4, process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, command)
-    return f"{seconds:.1f} s, {usage.ru_maxrss / 1024:,.0f} MB"
+    seconds, kilobytes = timed(subprocess.check_output, [sys.executable, "-c", LAUNCH, *command], cwd=folder)
+    return f"{seconds:.1f} s, {int(kilobytes) / 1024:,.0f} MB"
 
 
 def measure_all(data, rows):

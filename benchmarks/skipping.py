@@ -41,13 +41,14 @@ def attack_both_ways(victim, source, encode, mode, row):
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--rows", type=int, default=50)
+    arguments.add_argument("--rows", type=int, default=100)
+    arguments.add_argument("--substitutes", default="wordnet")
     arguments.add_argument("--modes", nargs="+", default=["score", "decision"])
     options = arguments.parse_args()
     pool, table = Pool(), []
     victim = Victim(Remembering(load_classifier(DISTILBERT))).through(pool.share)
     victim.gives_scores = True  # a run would learn this from its checks
-    parts = victim, load_substitutes("wordnet"), pool.share(load_encoder("minilm").embed)
+    parts = victim, load_substitutes(options.substitutes), pool.share(load_encoder("minilm").embed)
     for mode in options.modes:
         pool.finished = []
         for row in islice(open_rows(options.data / FILES["sst2"]), options.rows):

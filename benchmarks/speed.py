@@ -23,12 +23,15 @@ from benchmarks import victims
 from benchmarks.common import DISTILBERT, FILES, Stopwatch, averaging_encoder, parser, print_table, timed
 from benchmarks.literal_command import arguments_for
 from textattack_hydra import WordSwapLexicon
+from textattack_hydra.defaults import MAX_MODIFICATION_RATE
 from textattack_hydra.inference import computes_bfloat16
+from textattack_hydra.plugin.problem import edit_cap
 from textattack_hydra.runs import run as runs
 from textattack_hydra.runs.records import read_records
 from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
+from textattack_hydra.substitutes.words import find_words
 from textattack_hydra.victims.load import load_classifier
 from textattack_hydra.victims.transformer import TransformerClassifier
 
@@ -116,15 +119,21 @@ def throughput(data):
     )
 
 
-def pwws(data, rows=16):
+def is_within_cap(flip):
+    before, after = flip.original_result.attacked_text, flip.perturbed_result.attacked_text
+    cap = edit_cap(len(find_words(before.text)), MAX_MODIFICATION_RATE)
+    return len(after.attack_attrs["modified_indices"]) <= cap
+
+
+def pwws(data, rows=40):
     file, classifier = data / FILES["sst2"], load_classifier(DISTILBERT)
     goal = UntargetedClassification(HuggingFaceModelWrapper(classifier.model, classifier.tokenizer))
     stock = Attack(goal, [RepeatModification()], WordSwapLexicon(), GreedyWordSwapWIR("weighted-saliency"))
     sample = Sample(open_rows(file), Settings.of(file, None, None, rows=rows))
     examples = [(row.texts[0], classifier.classes.index(row.label.upper())) for row in sample]
     baseline, results = timed(lambda: [stock.attack(*example) for example in examples])
-    broken = sum(isinstance(result, SuccessfulAttackResult) for result in results)
-    table = [["PWWS, stock wrapper", f"{60 * rows / baseline:.1f}", "", broken]]
+    flips = [result for result in results if isinstance(result, SuccessfulAttackResult)]
+    table = [["PWWS, stock wrapper", f"{60 * rows / baseline:.1f}", "", sum(map(is_within_cap, flips))]]
     for precision in PRECISIONS:
         _, seconds, _, records = attack(file, DISTILBERT, rows=rows, precision=precision)
         broken = sum(record["status"] == "success" for record in records)
@@ -140,7 +149,7 @@ def pwws(data, rows=16):
     print_table(["", "examples a minute", "ratio", f"broken of {attacked}"], table)
 
 
-def workers(data, rows=2500):
+def workers_line(data, rows):
     options = {"rows": rows, "similarity": averaging_encoder()}
     model = victims.ensure("cnn", "ag_news", data)
     one, two = (attack(data / FILES["ag_news"], model, workers=count, **options) for count in (1, 2))
@@ -148,9 +157,13 @@ def workers(data, rows=2500):
         sorted((r["row"], r["adversarial"] or "", r["queries"]) for r in run[3]) for run in (one, two)
     )
     same = sum(a == b for a, b in zip(first, second, strict=True))
+    return [rows, f"{one[0]:.0f}", f"{two[0]:.0f}", f"{one[0] / two[0]:.2f}x", same]
+
+
+def workers(data, sizes=(2500, 5000)):
     print_table(
         ["rows", "seconds, one process", "two workers, start-up included", "ratio", "same records"],
-        [[rows, f"{one[0]:.0f}", f"{two[0]:.0f}", f"{one[0] / two[0]:.2f}x", same]],
+        [workers_line(data, rows) for rows in sizes],
     )
 
 
