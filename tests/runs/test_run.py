@@ -158,7 +158,7 @@ def test_a_low_precision_flip_must_hold_in_full_precision():
 
 @pytest.mark.parametrize("has_kernels", [True, False])
 def test_bfloat16_finds_the_same_flips_and_is_used_only_where_it_is_fast(
-    attack_rows, tiny_bert, monkeypatch, recwarn, has_kernels
+    attack_rows, tiny_bert, tmp_path, monkeypatch, recwarn, has_kernels
 ):
     monkeypatch.setattr("textattack_hydra.victims.load.computes_bfloat16", lambda device: has_kernels)
     full, rough = (attack_rows(tiny_bert, out=name, precision=name) for name in ("full", "bf16"))
@@ -167,7 +167,8 @@ def test_bfloat16_finds_the_same_flips_and_is_used_only_where_it_is_fast(
     assert any("no bfloat16" in str(warning.message) for warning in recwarn) != has_kernels
     searched = open_victim(Settings.of("rows.csv", tiny_bert, None, precision="bf16"))
     assert searched.rough.model.dtype == (torch.bfloat16 if has_kernels else torch.float32)
-    assert (searched.model.dtype, searched.rechecks) == (torch.float32, 1)
+    assert searched.model.dtype == torch.float32
+    assert str(read_manifest(tmp_path / "bf16")["rechecks"]) == "1"
 
 
 def test_workers_give_the_same_records_through_a_raising_row_and_a_killed_worker(attack_rows, tmp_path):

@@ -37,7 +37,7 @@ class Victim(ModelWrapper):
     ) -> None:
         self.classifier = without_needless_padding(classifier)
         self.rough = rough
-        self.rechecks = max(rechecks, rough is not None)
+        self.rechecks = max(rechecks, 0 if rough is None else 1)
         self.model = getattr(classifier, "model", classifier)
         self.classes = Classes(getattr(self.classifier, "classes", None) if classes is None else classes)
         self.batch_size = DEFAULT_BATCH_SIZE
