@@ -9,8 +9,9 @@ from benchmarks import victims
 from benchmarks.common import COUNTER_FITTED, DISTILBERT, FILES, NLI, Remembering, averaging_encoder
 from textattack_hydra import compare
 from textattack_hydra.evaluation.metrics import load_examples
-from textattack_hydra.runs.records import MANIFEST, read_manifest, read_records
-from textattack_hydra.victims.load import load_classifier
+from textattack_hydra.store.manifest import MANIFEST, read_manifest
+from textattack_hydra.store.records import read_records
+from textattack_hydra.victims.local.load import load_classifier
 
 HUB_VICTIMS = {"distilbert": DISTILBERT, "nli": NLI}
 # Eq. 8.
@@ -65,7 +66,7 @@ def is_finished(folder):
     if not (folder / MANIFEST).exists():
         return False
     manifest = read_manifest(folder)
-    return sum(1 for _ in read_records(folder)) == manifest["rows"] * len(manifest["settings"]["attacks"])
+    return sum(1 for _ in read_records(folder)) == manifest.rows * len(manifest.settings["attacks"])
 
 
 @lru_cache(maxsize=1)

@@ -65,7 +65,7 @@ def averaging_encoder():
         from sentence_transformers import SentenceTransformer
         from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
-        from textattack_hydra.substitutes.similarity import load_encoder
+        from textattack_hydra.networks.encoders import load_encoder
 
         minilm = load_encoder("minilm")
         vectors = minilm.model.get_input_embeddings().weight.detach().clone()

@@ -7,11 +7,11 @@ from itertools import islice
 from benchmarks.common import COUNTER_FITTED, DISTILBERT, FILES, Stopwatch, parser, print_table, timed
 from textattack_hydra import HydraText
 from textattack_hydra.errors import VictimError
+from textattack_hydra.networks.encoders import CosineSimilarity, load_encoder
 from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.substitutes.load import load_substitutes
-from textattack_hydra.substitutes.similarity import CosineSimilarity, load_encoder
 from textattack_hydra.substitutes.words import find_words
-from textattack_hydra.victims.load import load_classifier
+from textattack_hydra.victims.local.load import load_classifier
 from textattack_hydra.victims.victim import Victim
 
 EXAMPLES = 8
@@ -22,7 +22,7 @@ def searches(rows, table):
     for search, mode in [("paper", "score"), ("fast", "score"), ("fast", "decision")]:
         model, encoder = Stopwatch(classifier), Stopwatch(load_encoder("minilm").embed)
         similarity = CosineSimilarity("minilm", embed=encoder)
-        victim = Victim(model, classifier.classes)
+        victim = Victim.of(model, classifier.classes)
         attack = HydraText.build(victim, mode, substitutes=table, similarity=similarity, search=search)
         seconds = sum(timed(attack.attack, row.texts[0], row.label)[0] for row in rows)
         own = seconds - model.seconds - encoder.seconds

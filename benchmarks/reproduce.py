@@ -10,7 +10,7 @@ from benchmarks.cases import GROUPS, PAPER_CASES, Case
 from benchmarks.common import parser, print_table, shown
 from textattack_hydra import report, transfer
 from textattack_hydra.evaluation.options import QUALITY_METRICS
-from textattack_hydra.evaluation.tables import SIGNIFICANT
+from textattack_hydra.reporting.tables import SIGNIFICANT
 
 PAPER = pd.read_csv(Path(__file__).with_name("paper.csv"), index_col=[0, 1, 2, 3]).sort_index()
 # Table 7, by data set: score-based and then decision-based, each from BERT and then to it.

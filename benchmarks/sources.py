@@ -7,7 +7,7 @@ from benchmarks import victims
 from benchmarks.common import COUNTER_FITTED, DISTILBERT, FILES, NLI, parser, print_table, shown
 from textattack_hydra import compare
 from textattack_hydra.evaluation.grammar import HARPER_FORM_RULES, open_checker
-from textattack_hydra.runs.records import read_records
+from textattack_hydra.store.records import read_records
 from textattack_hydra.substitutes.words import apply_edits
 
 VICTIMS = {"sst2": DISTILBERT, "snli": NLI}
@@ -18,13 +18,13 @@ GRAMMAR_TEXTS = 500
 def attack(options, dataset, model, name, **settings):
     folder = options.out / "sources" / f"{dataset}-{name}"
     summary = compare(options.data / FILES[dataset], model, folder, "hydratext-fast", quiet=True, **settings)
-    successes = [record for record in read_records(folder) if record["status"] == "success"]
-    return summary["attacks"]["hydratext-fast"], sorted(successes, key=lambda record: record["row"])
+    successes = [record for record in read_records(folder) if record.status == "success"]
+    return summary["attacks"]["hydratext-fast"], sorted(successes, key=lambda record: record.row)
 
 
 def marked(record):
-    edits = [(e["start"], e["end"], f"~~{e['original']}~~ **{e['substitute']}**") for e in record["edits"]]
-    return " / ".join(filter(None, [record["context"], apply_edits(record["original"], edits)])).strip()
+    edits = [(e["start"], e["end"], f"~~{e['original']}~~ **{e['substitute']}**") for e in record.edits]
+    return " / ".join(filter(None, [record.context, apply_edits(record.original, edits)])).strip()
 
 
 def print_grammar(name, records):
@@ -33,7 +33,7 @@ def print_grammar(name, records):
         def errors(text):
             return sum(rule in HARPER_FORM_RULES for rule in checker.errors(text))
 
-        worse = [record for record in records if errors(record["adversarial"]) > errors(record["original"])]
+        worse = [record for record in records if errors(record.adversarial) > errors(record.original)]
     print(f"{len(worse)} of {len(records)} {name} texts gain an agreement, inflection or a/an error.")
 
 
@@ -65,7 +65,7 @@ def main():
     drawn = [record for successes in contextual.values() for record in Random(0).sample(successes, 5)]
     print_table(
         ["text", "before", "after"],
-        [[marked(record), record["label"].lower(), record["adversarial_label"].lower()] for record in drawn],
+        [[marked(record), record.label.lower(), record.adversarial_label.lower()] for record in drawn],
     )
     _, more = attack(
         options, "mr", victims.ensure("cnn", "mr", options.data), "contextual", **sources["contextual"]

@@ -23,17 +23,18 @@ from benchmarks import victims
 from benchmarks.common import DISTILBERT, FILES, Stopwatch, averaging_encoder, parser, print_table, timed
 from benchmarks.literal_command import arguments_for
 from textattack_hydra import WordSwapLexicon
+from textattack_hydra.attack.referee import edit_cap
 from textattack_hydra.defaults import MAX_MODIFICATION_RATE
-from textattack_hydra.inference import computes_bfloat16
-from textattack_hydra.plugin.problem import edit_cap
+from textattack_hydra.networks.inference import computes_bfloat16
 from textattack_hydra.runs import run as runs
-from textattack_hydra.runs.records import read_records
 from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
+from textattack_hydra.store.records import read_records
 from textattack_hydra.substitutes.words import find_words
-from textattack_hydra.victims.load import load_classifier
-from textattack_hydra.victims.transformer import TransformerClassifier
+from textattack_hydra.victims.ledger import Ledger
+from textattack_hydra.victims.local.load import load_classifier
+from textattack_hydra.victims.local.transformer import TransformerClassifier
 
 PRECISIONS = ["full", "bf16"] if computes_bfloat16(torch.device("cpu")) else ["full"]
 
@@ -56,7 +57,9 @@ def attack(data, model, attack_name="hydratext-fast", **options):
         return loop(records)
 
     with TemporaryDirectory() as folder, patch, mock.patch.object(runs, "tqdm", timed_loop):
-        seconds, _ = timed(runs.run, settings, Sample(open_rows(data), settings), Path(folder))
+        seconds, _ = timed(
+            runs.attack_sample, settings, Sample(open_rows(data), settings), Path(folder), Ledger()
+        )
         texts = list(chain.from_iterable(texts for _, texts in watch.calls))
         return seconds, loop.seconds, texts, list(read_records(folder))
 
@@ -136,7 +139,7 @@ def pwws(data, rows=40):
     table = [["PWWS, stock wrapper", f"{60 * rows / baseline:.1f}", "", sum(map(is_within_cap, flips))]]
     for precision in PRECISIONS:
         _, seconds, _, records = attack(file, DISTILBERT, rows=rows, precision=precision)
-        broken = sum(record["status"] == "success" for record in records)
+        broken = sum(record.status == "success" for record in records)
         table.append(
             [
                 f"`hydratext-fast`, {precision}",
@@ -153,9 +156,7 @@ def workers_line(data, rows):
     options = {"rows": rows, "similarity": averaging_encoder()}
     model = victims.ensure("cnn", "ag_news", data)
     one, two = (attack(data / FILES["ag_news"], model, workers=count, **options) for count in (1, 2))
-    first, second = (
-        sorted((r["row"], r["adversarial"] or "", r["queries"]) for r in run[3]) for run in (one, two)
-    )
+    first, second = (sorted((r.row, r.adversarial or "", r.queries) for r in run[3]) for run in (one, two))
     same = sum(a == b for a, b in zip(first, second, strict=True))
     return [rows, f"{one[0]:.0f}", f"{two[0]:.0f}", f"{one[0] / two[0]:.2f}x", same]
 

@@ -20,15 +20,15 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
-from textattack_hydra.substitutes.contextual import (
+from textattack_hydra.substitutes.english.function_words import editable_words
+from textattack_hydra.substitutes.synonyms.contextual import (
     DEFAULT_STRICTNESS,
     WEIGHTS_FILE,
     Features,
     WordSwapContextual,
     rate,
 )
-from textattack_hydra.substitutes.wordnet import WordSwapLexicon
-from textattack_hydra.substitutes.words import editable_words
+from textattack_hydra.substitutes.synonyms.wordnet import WordSwapLexicon
 
 FOLDS = 10
 STRICTNESSES = (0, DEFAULT_STRICTNESS, 0.6, 0.7, 0.8)

@@ -3,7 +3,10 @@
 import json
 import re
 
-from textattack_hydra.runs.records import FORMAT_VERSION, MANIFEST, RESULTS
+from textattack_hydra.evaluation import metrics
+from textattack_hydra.store.manifest import FORMAT_VERSION, MANIFEST
+from textattack_hydra.store.records import RESULTS
+from textattack_hydra.store.run import read_run
 
 TEXT = "a fine film with a good cast and great music"
 SWAPS = {"fine": "okay", "good": "decent", "great": "big"}
@@ -102,3 +105,8 @@ def write_run(folder, records, rows=None, **settings):
     (folder / MANIFEST).write_text(json.dumps(manifest))
     (folder / RESULTS).write_text("".join(json.dumps(each) + "\n" for each in records))
     return folder
+
+
+def summarise(folder):
+    run = read_run(folder)
+    return metrics.summarise(run, metrics.examples_of(run))

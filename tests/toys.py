@@ -6,9 +6,11 @@ import re
 import zlib
 from random import Random
 
+import msgspec
+
 from textattack_hydra.evolution.problem import Outcome
 from textattack_hydra.evolution.solutions import count
-from textattack_hydra.runs.records import read_records
+from textattack_hydra.store.records import read_records
 
 TABLE = {
     "good": ["fine", "decent"],
@@ -109,5 +111,5 @@ def write_rows(path, rows=ROWS, header=("text", "label")):
 
 def records_of(folder):
     """A run's records in a fixed order, without their times."""
-    records = [record | {"seconds": None} for record in read_records(folder)]
+    records = [msgspec.to_builtins(record) | {"seconds": None} for record in read_records(folder)]
     return sorted(records, key=lambda record: (record["row"], record["attack"]))

@@ -1,10 +1,14 @@
 """Edits and Pareto fronts as plain data, on results and in run folders alike."""
 
+from collections.abc import Iterable
 from typing import TypedDict
+
+Span = tuple[int, int, str]  # character offsets into the original text, and what takes their place
+Spans = tuple[Span, ...]  # in text order, without overlaps
 
 
 class Edit(TypedDict):
-    start: int  # character offsets into the original text
+    start: int
     end: int
     original: str
     substitute: str
@@ -14,3 +18,11 @@ class FrontMember(TypedDict):
     edits: list[Edit]
     score: float | None  # f1; None in the decision-based setting, where it says nothing more
     success: bool
+
+
+def edits_of(text: str, spans: Iterable[Span]) -> list[Edit]:
+    return [Edit(start=start, end=end, original=text[start:end], substitute=new) for start, end, new in spans]
+
+
+def spans_of(edits: Iterable[Edit]) -> Spans:
+    return tuple((edit["start"], edit["end"], edit["substitute"]) for edit in edits)

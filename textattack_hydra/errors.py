@@ -1,7 +1,5 @@
 """The errors that users are meant to read."""
 
-OUT_OF_QUERIES = "The run has reached --max-queries. Raise it and run again to go on."
-
 
 class HydraError(Exception):
     """Base of the errors whose message is all that a user needs."""

@@ -3,24 +3,14 @@
 from argparse import ArgumentParser
 
 from textattack import attack_args, training_args
+from textattack.transformations import WordSwap
 
 import textattack_hydra
+from textattack_hydra.catalogue import ATTACKS
+from textattack_hydra.substitutes.source import SubstituteSource
 
-RECIPES = {
-    "hydratext": "HydraText",
-    "hydratext-decision": "HydraTextDecision",
-    "hydratext-paper": "HydraTextPaper",
-    "hydratext-paper-decision": "HydraTextPaperDecision",
-    "hydratext-fast": "HydraTextFast",
-    "hydratext-fast-decision": "HydraTextFastDecision",
-}
-SEARCH_METHODS = {
-    "hydratext": "HydraTextSearch",
-    "hydratext-fast": "FastSearch",
-    "ls": "LocalSearch",
-    "gade": "GADe",
-    "texthacker": "TextHacker",
-}
+RECIPES = {name: entry.recipe for name, entry in ATTACKS.items() if entry.recipe}
+SEARCH_METHODS = {name: entry.search_method for name, entry in ATTACKS.items() if entry.search_method}
 GOAL_FUNCTIONS = {"score-based": "ScoreBasedGoal", "decision-based": "DecisionBasedGoal"}
 TRANSFORMATIONS = {"hydratext-wordnet": "WordSwapLexicon", "hydratext-contextual": "WordSwapContextual"}
 
@@ -35,6 +25,7 @@ def run() -> None:
         table.update({name: f"textattack_hydra.{export}" for name, export in exports.items()})
     # TextAttack evaluates those strings in these two modules. The exports load only then.
     attack_args.textattack_hydra = training_args.textattack_hydra = textattack_hydra
+    WordSwap.register(SubstituteSource)
     _admit_recipe_parameters()
 
 

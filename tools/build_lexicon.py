@@ -15,9 +15,9 @@ from textblob.en import lexicon as brill_lexicon
 from vocabulary import Vocabulary, clash, frequency
 from wordnet_database import WordNet, licence
 
-from textattack_hydra.substitutes.inflection import TAGS, inflect_like, spellings
-from textattack_hydra.substitutes.lexicon import DATA
-from textattack_hydra.substitutes.phrases import LONGEST_PHRASE
+from textattack_hydra.substitutes.english.inflection import TAGS, inflect_like, spellings
+from textattack_hydra.substitutes.english.lexicon import DATA
+from textattack_hydra.substitutes.english.phrases import LONGEST_PHRASE
 
 MOST_SYNONYMS = 10
 # As shares of a word's uses. A reader takes a substitute in its own usual senses, so it needs more.

@@ -19,8 +19,8 @@ from transformers import AutoTokenizer
 from vocabulary import Vocabulary, frequency
 from wordnet_database import WordNet
 
-from textattack_hydra.substitutes.masked_model import MODEL
-from textattack_hydra.substitutes.similarity import load_encoder
+from textattack_hydra.networks.encoders import load_encoder
+from textattack_hydra.substitutes.synonyms.masked_model import MODEL
 
 MOST_NEIGHBOURS = 24
 RAREST_HEADWORD = 2.2  # on the Zipf scale

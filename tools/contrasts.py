@@ -6,7 +6,7 @@ from functools import cache
 from vocabulary import Vocabulary, clash, plural_frequency
 from wordnet_database import Synset
 
-from textattack_hydra.substitutes.inflection import spellings
+from textattack_hydra.substitutes.english.inflection import spellings
 
 KNOWN_SENSE, USUAL_SENSE = 0.04, 0.2  # as shares of a word's uses
 NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "dis", "non", "mis")

@@ -8,8 +8,8 @@ from textblob.en import sentiment
 from wordfreq import zipf_frequency
 from wordnet_database import FILES, Synset, WordNet
 
-from textattack_hydra.substitutes.function_words import FUNCTION_WORDS
-from textattack_hydra.substitutes.inflection import spellings
+from textattack_hydra.substitutes.english.function_words import FUNCTION_WORDS
+from textattack_hydra.substitutes.english.inflection import spellings
 
 # Frequencies are on the Zipf scale: 3 is once in a million words, and 2 once in ten million.
 RAREST_SUBSTITUTE = 2.5

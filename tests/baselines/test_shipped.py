@@ -1,17 +1,17 @@
 import random
-from collections import OrderedDict
 
 import numpy as np
 import pytest
 import torch
 from textattack.attack_recipes import DeepWordBugGao2018
-from textattack.goal_function_results import GoalFunctionResultStatus as Status
-from textattack.shared import AttackedText
 from textattack.transformations import CompositeTransformation
 
+from textattack_hydra.attack.criterion import Task
+from textattack_hydra.attack.engine import attack_example
+from textattack_hydra.attack.example import Example
+from textattack_hydra.attack.gate import Gate
 from textattack_hydra.baselines.shipped import ShippedRecipe
 from textattack_hydra.errors import SetupError
-from textattack_hydra.plugin.goals import ScoreBasedGoal
 from textattack_hydra.substitutes.words import apply_edits
 from textattack_hydra.victims.victim import Victim
 from toys import Counting, praise, toy_scores
@@ -21,47 +21,53 @@ TWO_EDITS = "a good and lovely little film"
 
 @pytest.fixture(scope="module")
 def attack():
-    recipe = ShippedRecipe("deepwordbug", Victim(toy_scores))
+    recipe = ShippedRecipe("deepwordbug", toy_scores)
 
     def run(text, label=1, budget=6000, rate=1, seed=0):
         victim = Counting()
-        goal = ScoreBasedGoal(victim, query_budget=budget)
-        return recipe.attack(goal, AttackedText(text), label, rate, seed), victim.seen
+        example, gate = (
+            Example((text,) if isinstance(text, str) else text, label),
+            Gate(Victim(victim), budget),
+        )
+        finding = attack_example(example, Task("score"), gate, recipe, rate, seed)
+        assert gate.queries == len(victim.seen)
+        return finding, victim.seen
 
     return run
 
 
 def test_reports_edits_progress_and_real_queries(attack):
     result, seen = attack(TWO_EDITS)
-    assert (result.goal_status, result.stop_reason) == (Status.SUCCEEDED, "converged")
+    assert result.stop == "converged"
     assert [edit["original"] for edit in result.edits] == ["good", "lovely"]
     edited = apply_edits(TWO_EDITS, [(e["start"], e["end"], e["substitute"]) for e in result.edits])
-    assert edited == result.attacked_text.text
-    assert result.num_queries == len(seen) == len(set(seen))
+    assert edited in seen
+    assert not praise(edited)
+    assert len(seen) == len(set(seen))
     assert result.progress == [[[praise(text) for text in seen].index(0) + 1, 2]]
 
 
 def test_a_flip_over_the_cap_is_a_failure(attack):
     result, _ = attack(TWO_EDITS, rate=0.25)
-    assert (result.stop_reason, result.attacked_text.text, result.edits) == ("over cap", TWO_EDITS, [])
+    assert (result.stop, result.edits) == ("over cap", [])
 
 
 def test_a_small_budget_gives_a_prefix_of_the_full_run(attack):
     _, full = attack(TWO_EDITS)
     for budget in range(1, len(full)):
         result, seen = attack(TWO_EDITS, budget=budget)
-        assert (seen, result.stop_reason) == (full[:budget], "budget spent")
+        assert (seen, result.stop) == (full[:budget], "budget spent")
 
 
 def test_a_probe_that_flips_is_no_answer(attack):
     result, seen = attack("good film", budget=3)
     assert "[UNK] film" in seen
-    assert result.goal_status == Status.SEARCHING
+    assert not result.edits
 
 
 def test_only_the_last_field_changes(attack):
-    result, seen = attack(OrderedDict(question="a good film", answer=TWO_EDITS))
-    assert (result.field, len(result.edits)) == (1, 2)
+    result, seen = attack(("a good film", TWO_EDITS))
+    assert len(result.edits) == 2
     assert {question for question, _ in seen} == {"a good film"}
 
 
@@ -79,7 +85,7 @@ def test_the_seed_alone_decides_the_run_and_the_global_generators_are_kept(attac
 )
 def test_says_why_it_did_not_search(attack, text, label, reason):
     result, seen = attack(text, label)
-    assert (result.stop_reason, seen) == (reason, [text])
+    assert (result.stop, seen) == (reason, [text])
 
 
 @pytest.mark.parametrize(
@@ -97,4 +103,4 @@ def test_a_resource_missing_at_build_or_at_first_use_is_a_setup_error(monkeypatc
 
     monkeypatch.setattr(*loader, missing)
     with pytest.raises(SetupError, match="no tagger"):
-        ShippedRecipe("deepwordbug", Victim(toy_scores))
+        ShippedRecipe("deepwordbug", toy_scores)

@@ -35,6 +35,14 @@ def test_help_imports_no_heavy_library():
     assert not {"torch", "textattack", "pandas", "numpy"} & set(loaded)
 
 
+def test_a_command_without_textattacks_searches_does_not_import_it(arguments):
+    code = "import sys; from textattack_hydra.cli.main import main; print(main(sys.argv[1:]), *sys.modules)"
+    command = ["compare", *arguments, "--substitutes", "contextual", "--attacks", "hydratext-fast,ls,gade"]
+    printed = subprocess.check_output([sys.executable, "-c", code, *command, "--rows", "2"], text=True)
+    code, *loaded = printed.splitlines()[-1].split()
+    assert (code, "textattack" in loaded) == ("0", False)
+
+
 @pytest.mark.parametrize(("threshold", "code"), [("0.1", 0), ("0.5", 1), ("50", 2)])
 def test_the_exit_code_tells_a_weak_model_from_a_bad_set_up(arguments, threshold, code):
     assert main(["audit", *arguments, "--fail-under", threshold]) == code

@@ -5,12 +5,12 @@ import sys
 
 import pandas as pd
 import pytest
-from fake_runs import error, failure, misclassified, record, success, write_run
+from fake_runs import error, failure, misclassified, record, success, summarise, write_run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textattack_hydra.errors import SetupError
-from textattack_hydra.evaluation.metrics import at_budget, load_examples, summarise, summarise_examples
+from textattack_hydra.evaluation.metrics import at_budget, load_examples, summarise_examples
 
 MIXED = [
     success(1, changed=1, queries=10),
@@ -140,7 +140,7 @@ def test_success_at_a_budget_counts_the_flips_found_within_it(tmp_path_factory, 
 
 def test_reading_a_run_imports_neither_torch_nor_textattack():
     code = (
-        "import sys; from textattack_hydra.evaluation import plots, report, tables;"
+        "import sys; from textattack_hydra import report;"
         "print(sorted({'torch', 'textattack'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -1,13 +1,19 @@
 import numpy as np
 import pytest
-from fake_runs import TEXT, failure, success, write_run
+from fake_runs import TEXT, failure, success, summarise, write_run
 
 from textattack_hydra.errors import SetupError
-from textattack_hydra.evaluation import perplexity, quality
-from textattack_hydra.evaluation.metrics import load_examples, summarise
+from textattack_hydra.evaluation import quality
+from textattack_hydra.evaluation.metrics import load_examples
 from textattack_hydra.evaluation.options import MetricOptions
-from textattack_hydra.evaluation.quality import JUDGES, QUALITY, add_quality, choose_judge
-from textattack_hydra.substitutes import similarity
+from textattack_hydra.evaluation.quality import JUDGES, choose_judge
+from textattack_hydra.networks import encoders, language_model
+from textattack_hydra.store.quality import QUALITY
+from textattack_hydra.store.run import read_run
+
+
+def add_quality(folder, wanted):
+    quality.add_quality(read_run(folder), wanted)
 
 
 @pytest.fixture
@@ -23,7 +29,7 @@ def measured(monkeypatch):
             texts.extend(batch)
             return [self.scale * len(text) for text in batch]
 
-    monkeypatch.setattr(perplexity, "LanguageModel", Lengths)
+    monkeypatch.setattr(language_model, "LanguageModel", Lengths)
     return texts
 
 
@@ -72,7 +78,7 @@ def test_an_edit_past_the_encoders_window_lowers_similarity(tmp_path, monkeypatc
         def embed(self, texts):
             return np.array([[0, 1] if "okay" in text.split()[:100] else [1, 0] for text in texts])
 
-    monkeypatch.setattr(similarity, "load_encoder", lambda name, device: ShortSighted())
+    monkeypatch.setattr(encoders, "load_encoder", lambda name, device: ShortSighted())
     records = [success(1, original="word " * 120 + "fine"), success(2), success(3, swaps={"good": "nice"})]
     add_quality(write_run(tmp_path, records), MetricOptions(metrics=["similarity"]))
     assert list(load_examples(tmp_path)["similarity"]) == pytest.approx([0.5**0.5, 0, 1])

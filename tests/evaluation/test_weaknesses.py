@@ -1,12 +1,14 @@
 import pytest
-from fake_runs import error, failure, misclassified, success, write_run
+from fake_runs import error, failure, misclassified, success, summarise, write_run
 
-from textattack_hydra.evaluation.metrics import load_examples, summarise
-from textattack_hydra.evaluation.weaknesses import by_class, fragile_words, percent, verdict
+from textattack_hydra.evaluation.metrics import load_examples
+from textattack_hydra.evaluation.weaknesses import by_class, fragile_words
+from textattack_hydra.reporting.wording import headline, percent
+from textattack_hydra.store.run import read_run
 
 
 @pytest.mark.parametrize(
-    ("records", "headline"),
+    ("records", "title"),
     [
         ([success(1), failure(2)], "broke 50% of correct predictions"),
         ([failure(1)], "No attack succeeded"),
@@ -15,9 +17,9 @@ from textattack_hydra.evaluation.weaknesses import by_class, fragile_words, perc
         ([success(1), failure(2, "timed out"), failure(3, "timed out")], "untested"),
     ],
 )
-def test_the_verdict_claims_only_what_the_run_showed(tmp_path, records, headline):
+def test_the_verdict_claims_only_what_the_run_showed(tmp_path, records, title):
     figures = summarise(write_run(tmp_path, records))["attacks"]["hydratext"]
-    assert headline in verdict(figures, load_examples(tmp_path), labelled=True).headline
+    assert title in headline(figures, load_examples(tmp_path), labelled=True).title
 
 
 def test_rounding_never_turns_some_into_none_or_most_into_all():
@@ -34,11 +36,11 @@ def test_classes_come_weakest_first_without_bad_rows(tmp_path):
     assert found == [("positive", 0.5, "negative"), ("negative", 1, None)]
 
 
-def test_a_fragile_word_counts_once_a_row_in_any_case():
+def test_a_fragile_word_counts_once_a_row_in_any_case(tmp_path):
     records = [
         success(1, original="Good , good and fine", swaps={"Good": "Nice", "good": "nice", "fine": "okay"}),
         success(2, swaps={"good": "decent"}),
     ]
-    [word] = fragile_words(records, limit=1)
+    [word] = fragile_words(read_run(write_run(tmp_path, records)).records, limit=1)
     assert (word.word, word.rows, word.alone) == ("good", 2, 1)
     assert word.substitutes == {"nice": 1, "decent": 1}

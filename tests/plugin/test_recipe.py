@@ -142,7 +142,7 @@ def test_a_flip_over_the_cap_is_a_failure_with_the_original_text(search, mode):
 LABEL_ONLY = {
     "integers": lambda texts: [int(praise(text) > 0) for text in texts],
     "one-hot": lambda texts: torch.eye(2)[[int(praise(text) > 0) for text in texts]],
-    "names": Victim(toy_labels, ["Negative", "Positive"]),
+    "names": Victim.of(toy_labels, ["Negative", "Positive"]),
 }
 
 
@@ -250,6 +250,6 @@ def test_the_goal_serves_textattacks_searches_and_the_search_names_the_goals_it_
     source, victim = load_substitutes(TABLE), Counting()
     greedy = textattack.Attack(ScoreBasedGoal(victim), [], source, textattack.search_methods.GreedySearch())
     assert greedy.attack(TWO_EDITS, 1).num_queries == len(victim.seen)
-    stock = textattack.goal_functions.UntargetedClassification(Victim(toy_scores))
+    stock = textattack.goal_functions.UntargetedClassification(type("Wrapper", (), {"model": None})())
     with pytest.raises(SetupError, match="score-based"):
         textattack.Attack(stock, [], source, HydraTextSearch(toy_similarity)).attack(TWO_EDITS, 1)

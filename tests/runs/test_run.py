@@ -8,16 +8,20 @@ import torch
 from filelock import FileLock
 
 from textattack_hydra import HydraText
+from textattack_hydra.catalogue import runnable
 from textattack_hydra.errors import RunHalted, SetupError
-from textattack_hydra.runs.attacks import SEARCHES
-from textattack_hydra.runs.parts import open_victim
+from textattack_hydra.runs.loading import open_victim
 from textattack_hydra.runs.pool import Pool
-from textattack_hydra.runs.records import read_manifest, read_records
 from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
+from textattack_hydra.store.manifest import read_manifest
+from textattack_hydra.store.records import read_records
+from textattack_hydra.victims.ledger import Ledger
 from textattack_hydra.victims.victim import Victim
 from toys import ROWS, TABLE, Counting, praise, toy_labels, toy_scores, toy_similarity, write_rows
+
+EVERY_ATTACK = runnable("score", "decision")
 
 
 def test_records_say_what_happened_to_each_row(attack_rows):
@@ -34,7 +38,7 @@ def test_pooling_changes_no_record_and_fills_batches(attack_rows):
     def noting(width):
         return lambda texts: calls[width].append(len(texts)) or toy_scores(texts)
 
-    alone, pooled = (attack_rows(noting(n), attacks=list(SEARCHES), out=str(n), in_flight=n) for n in calls)
+    alone, pooled = (attack_rows(noting(n), attacks=EVERY_ATTACK, out=str(n), in_flight=n) for n in calls)
     assert alone == pooled
     assert {record["status"] for record in pooled} == {"success", "failure", "skipped"}
     assert len(calls[64]) < len(calls[1]) / 4
@@ -46,8 +50,8 @@ def test_a_row_alone_gets_the_result_that_it_gets_in_a_full_run(attack_rows):
 
 
 def test_every_attack_keeps_the_budget_and_a_smaller_one_gives_a_prefix(attack_rows):
-    full = attack_rows(attacks=list(SEARCHES))
-    for record, cut in zip(full, attack_rows(attacks=list(SEARCHES), out="cut", budget=6), strict=True):
+    full = attack_rows(attacks=EVERY_ATTACK)
+    for record, cut in zip(full, attack_rows(attacks=EVERY_ATTACK, out="cut", budget=6), strict=True):
         assert cut["queries"] == min(6, record["queries"])
         assert cut["progress"] == [step for step in record["progress"] if step[0] <= 6]
 
@@ -113,7 +117,7 @@ def test_flips_that_do_not_repeat_are_not_successes(attack_rows, tmp_path):
 
     robust = [(f"it is a little film, a little film {n}", "negative") for n in range(12)]
     records = attack_rows(unsteady, ROWS[:4] + robust, ["hydratext-decision"])
-    assert read_manifest(tmp_path / "out")["rechecks"] > 0
+    assert read_manifest(tmp_path / "out").rechecks > 0
     assert [record["status"] for record in records[:4]] == ["success"] * 4
     assert not any(record["status"] == "success" for record in records[4:])
     assert "unconfirmed" in {record["stop_reason"] for record in records}
@@ -150,7 +154,10 @@ def test_a_low_precision_flip_must_hold_in_full_precision():
         return [[9.0, 0.0] if "movie" in t else row for t, row in zip(texts, toy_scores(texts), strict=True)]
 
     attack = HydraText.build(
-        Victim(toy_scores, rough=rough), substitutes=TABLE, similarity=toy_similarity, max_modification_rate=1
+        Victim(toy_scores, rough=rough, rechecks=1),
+        substitutes=TABLE,
+        similarity=toy_similarity,
+        max_modification_rate=1,
     )
     result = attack.attack("a good and lovely film", 1)
     assert [edit["original"] for edit in result.edits] == ["good", "lovely"]
@@ -160,15 +167,15 @@ def test_a_low_precision_flip_must_hold_in_full_precision():
 def test_bfloat16_finds_the_same_flips_and_is_used_only_where_it_is_fast(
     attack_rows, tiny_bert, tmp_path, monkeypatch, recwarn, has_kernels
 ):
-    monkeypatch.setattr("textattack_hydra.victims.load.computes_bfloat16", lambda device: has_kernels)
+    monkeypatch.setattr("textattack_hydra.victims.local.load.computes_bfloat16", lambda device: has_kernels)
     full, rough = (attack_rows(tiny_bert, out=name, precision=name) for name in ("full", "bf16"))
     assert [record["status"] for record in rough] == [record["status"] for record in full]
     assert "success" in {record["status"] for record in rough}
     assert any("no bfloat16" in str(warning.message) for warning in recwarn) != has_kernels
-    searched = open_victim(Settings.of("rows.csv", tiny_bert, None, precision="bf16"))
+    searched = open_victim(Settings.of("rows.csv", tiny_bert, None, precision="bf16"), Ledger())
     assert searched.rough.model.dtype == (torch.bfloat16 if has_kernels else torch.float32)
-    assert searched.model.dtype == torch.float32
-    assert str(read_manifest(tmp_path / "bf16")["rechecks"]) == "1"
+    assert searched.classifier.model.dtype == torch.float32
+    assert str(read_manifest(tmp_path / "bf16").rechecks) == "1"
 
 
 def test_workers_give_the_same_records_through_a_raising_row_and_a_killed_worker(attack_rows, tmp_path):
@@ -212,7 +219,7 @@ def test_an_unsteady_answer_about_the_original_makes_no_success(attack_rows):
     assert {record["status"] for record in records} == {"failure"}
 
 
-def test_a_text_that_breaks_a_pooled_service_takes_no_other_with_it():
+def test_a_pooled_service_that_raises_reaches_those_who_asked_it():
     pool = Pool()
     invert = pool.share(lambda texts: [1 / len(text) for text in texts])
 
@@ -225,4 +232,4 @@ def test_a_text_that_breaks_a_pooled_service_takes_no_other_with_it():
     for text in ("a", "", "ab"):
         pool.start(partial(work, text))
     pool.step()
-    assert pool.finished == [1, None, 0.5]
+    assert pool.finished == [None] * 3

@@ -1,8 +1,8 @@
 import pytest
 
 from textattack_hydra.errors import SetupError
-from textattack_hydra.substitutes import masked_model
-from textattack_hydra.substitutes.contextual import WordSwapContextual
+from textattack_hydra.substitutes.synonyms import masked_model
+from textattack_hydra.substitutes.synonyms.contextual import WordSwapContextual
 
 
 def offered(text, word, **settings):

@@ -1,7 +1,7 @@
 import pytest
 
-from textattack_hydra.substitutes.lexicon import load_table, synonyms_by_tag
-from textattack_hydra.substitutes.wordnet import WordSwapLexicon
+from textattack_hydra.substitutes.english.lexicon import load_table, synonyms_by_tag
+from textattack_hydra.substitutes.synonyms.wordnet import WordSwapLexicon
 
 
 def offered(text, word):

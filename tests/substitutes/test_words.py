@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textattack_hydra.substitutes.spelling import indefinite_article
-from textattack_hydra.substitutes.words import apply_edits, editable_words, find_words
+from textattack_hydra.substitutes.english.function_words import editable_words
+from textattack_hydra.substitutes.english.spelling import indefinite_article
+from textattack_hydra.substitutes.words import apply_edits, find_words
 
 
 def texts(words):

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 from textattack_hydra import HydraText
 from textattack_hydra.errors import SetupError, VictimError
-from textattack_hydra.victims.answers import Answer, Classes, read_answers
+from textattack_hydra.victims.answers import Answer, read_answers
+from textattack_hydra.victims.classes import Classes
 from toys import TABLE, toy_similarity
 
 
 def read(reply, names=None):
-    return read_answers(reply, len(reply), Classes(names))
+    return read_answers(reply, len(reply), Classes.declared(names))
 
 
 @pytest.mark.parametrize(
@@ -33,8 +34,8 @@ def read(reply, names=None):
 )
 def test_scores_are_read_as_probabilities(reply, expected):
     (answer,) = read(reply, "abc"[: len(expected)])
-    assert answer.probabilities == pytest.approx(expected, rel=1e-6, abs=0)
-    assert answer.label == np.argmax(expected)
+    assert [answer.scores[name] for name in sorted(answer.scores)] == pytest.approx(expected, rel=1e-6, abs=0)
+    assert answer.label == "abc"[np.argmax(expected)]
 
 
 @settings(deadline=None, derandomize=True)
@@ -45,8 +46,8 @@ def test_a_row_is_read_the_same_whatever_else_is_in_the_batch(rows):
 
 def test_labels_are_read_by_name_or_number():
     labels = [answer.label for answer in read(["POS ", "neg", 1, np.int64(0), True, None], ["neg", "pos"])]
-    assert labels == [1, 0, 1, 0, 1, None]
-    assert read([-1, 1], [-1, 1]) == [Answer(0), Answer(1)]
+    assert labels == ["pos", "neg", "pos", "neg", "pos", None]
+    assert read([-1, 1], [-1, 1]) == [Answer("-1"), Answer("1")]
 
 
 @pytest.mark.parametrize(
@@ -56,13 +57,13 @@ def test_labels_are_read_by_name_or_number():
         ([[0.5, 0.5]], "Expected 2 answers.*got 1"),
         (["maybe", "neg"], "'maybe', which is not one of"),
         ([[0.1, 0.2, 0.7]] * 2, "got 3 scores"),
-        ([5, 0], "class number 5"),
+        ([5, 0], "answered 5"),
         ([object(), object()], "Expected scores"),
     ],
 )
 def test_a_wrong_reply_says_what_was_expected_and_what_came(reply, message):
     with pytest.raises(VictimError, match=message):
-        read_answers(reply, 2, Classes(["neg", "pos"]))
+        read_answers(reply, 2, Classes.declared(["neg", "pos"]))
 
 
 def test_a_lone_logit_is_not_taken_for_a_probability():
@@ -84,7 +85,9 @@ def test_a_model_in_training_mode_is_asked_without_dropout_and_left_as_it_was():
 
 @settings(deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from([0, 1, 3, "0", "1", "2", "-1", "unknown", "Spam", "spam"])))
-def test_a_label_keeps_its_number_whatever_the_model_answers_later(labels):
-    classes = Classes()
-    first, again = (read_answers(labels, len(labels), classes) for _ in range(2))
-    assert first == again
+def test_a_class_keeps_its_place_whatever_the_model_answers_later(labels):
+    answered = [answer.label for answer in read_answers(labels, len(labels), Classes())]
+    earlier = Classes().including(answered[:3])
+    later = earlier.including(answered)
+    assert later.names[: len(earlier.names)] == earlier.names
+    assert all(later.find(label).lower() == label.lower() for label in answered)

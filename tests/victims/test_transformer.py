@@ -5,8 +5,9 @@ import torch
 import transformers
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
-from textattack_hydra.victims.first_token import LAYOUTS, last_products
-from textattack_hydra.victims.transformer import PADDING_BLIND, TransformerClassifier
+from textattack_hydra.victims.local.first_token import LAYOUTS, last_products
+from textattack_hydra.victims.local.load import without_needless_padding
+from textattack_hydra.victims.local.transformer import PADDING_BLIND, TransformerClassifier
 from textattack_hydra.victims.victim import Victim
 
 TEXTS = ["good", "a good film a dull film a good film", "dull film", "a film"]
@@ -34,7 +35,7 @@ def small_model(kind, **changes):
 
 
 def probabilities(victim, texts):
-    return torch.tensor([answer.probabilities for answer in victim.ask(texts)], dtype=torch.float32)
+    return torch.tensor([list(answer.scores.values()) for answer in victim.ask(texts)], dtype=torch.float32)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def probabilities(victim, texts):
 def test_a_stock_wrapper_keeps_its_answers(tokenizer, kind, side):
     tokenizer.padding_side = side
     stock = HuggingFaceModelWrapper(small_model(kind), tokenizer)
-    victim = Victim(stock)
+    victim = Victim(without_needless_padding(stock, 32))
     assert (victim.classifier is not stock) == (kind in PADDING_BLIND and side == "right")
     assert torch.allclose(probabilities(victim, TEXTS), stock(TEXTS).softmax(1), atol=1e-4)
 
@@ -65,7 +66,9 @@ def test_the_last_layer_is_finished_only_for_the_token_that_is_read(tokenizer, k
     model, lengths = small_model(kind, num_hidden_layers=2), []
     stock = HuggingFaceModelWrapper(model, tokenizer)
     last_products(model)[1].register_forward_hook(lambda _, __, output: lengths.append(output.shape[1]))
-    assert torch.allclose(probabilities(Victim(stock), TEXTS), stock(TEXTS).softmax(1), atol=1e-4)
+    assert torch.allclose(
+        probabilities(Victim(without_needless_padding(stock, 32)), TEXTS), stock(TEXTS).softmax(1), atol=1e-4
+    )
     assert lengths == [1, 24]
 
 

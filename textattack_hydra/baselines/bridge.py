@@ -5,20 +5,18 @@ tokenised or linked to its parent, and only the editable positions exist.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from random import Random
 from typing import Any
 
-import numpy as np
 from textattack.goal_function_results import GoalFunctionResultStatus as Status
 from textattack.search_methods import SearchMethod
 
+from textattack_hydra.attack.problem import TextProblem
 from textattack_hydra.evolution.problem import Outcome
 from textattack_hydra.evolution.solutions import Solution, assign, count, original
-from textattack_hydra.plugin.problem import TextProblem
-from textattack_hydra.substitutes.words import apply_edits
-from textattack_hydra.victims.inputs import Input
+from textattack_hydra.generators import Generators
+from textattack_hydra.victims.answers import Input
 
 # f1 is 1 for every flip. This much of the margin puts the surer flips first, as raw scores would.
 MARGIN_WEIGHT = 1e-3
@@ -87,17 +85,18 @@ class Bridge:
     def __init__(self, problem: TextProblem, rng: Random) -> None:
         self.problem = problem
         self._neighbours: dict[Solution, dict[int, list[Text]]] = {}
-        self._parked_generator: np.random.BitGenerator = np.random.MT19937(rng.getrandbits(64))
+        # Other examples may run during any call to the victim, so the generators are handed back for it.
+        self._generators = Generators(rng.getrandbits(64))
 
     def run(self, search: SearchMethod) -> None:
-        """What the search finds is in the problem's verdicts afterwards."""
+        """What the search finds is in the problem's outcomes afterwards."""
         search.get_transformations = self.get_transformations
         search.get_indices_to_order = self.get_indices_to_order
         search.filter_transformations = self.filter_transformations
         search.get_goal_results = self.get_goal_results
         start = Text(original(self.problem.sizes))
-        self._score(start, self.problem.goal.original.outcome)
-        with self._generators_swapped():
+        self._score(start, self.problem.referee.original.outcome)
+        with self._generators.swapped():
             search.perform_search(start)
 
     def get_indices_to_order(self, text: Text) -> tuple[int, list[int]]:
@@ -129,7 +128,7 @@ class Bridge:
     def get_goal_results(self, texts: list[Text]) -> tuple[list[Text], bool]:
         """Never says that the search is over: SearchOver does. A text scored before is no new proposal."""
         if fresh := [text for text in texts if text.score is None]:
-            with self._generators_swapped():
+            with self._generators.swapped():
                 probes = [text for text in fresh if isinstance(text, Probe)]
                 outcomes = self._probe(probes) if probes else self.problem.evaluate([t.words for t in fresh])
                 for text, outcome in zip(fresh, outcomes, strict=True):
@@ -137,47 +136,28 @@ class Bridge:
         return texts, False
 
     def _allows(self, solution: Solution) -> bool:
-        self.problem.goal.gate.check_time()
-        return self.problem.candidates.allows(solution)
+        self.problem.referee.gate.check_time()
+        return self.problem.allows(solution)
 
     def _score(self, text: Text, outcome: Outcome) -> None:
         """The gain over the original: PWWS is defined on that, and the other searches ignore a shift."""
-        text.score = outcome.f1 - self.problem.goal.original.outcome.f1
+        text.score = outcome.f1 - self.problem.referee.original.outcome.f1
         if outcome.success:
             text.score += MARGIN_WEIGHT * max(outcome.margins, default=0.0)
             text.goal_status = Status.SUCCEEDED
 
     def _probe(self, probes: list[Probe]) -> Iterator[Outcome]:
-        goal = self.problem.goal
-        for start in range(0, len(probes), goal.batch_size):
-            inputs = [self._probe_input(probe) for probe in probes[start : start + goal.batch_size]]
-            yield from (verdict.outcome for verdict in goal.judge(inputs, [1] * len(inputs)))
+        referee, step = self.problem.referee, self.problem.referee.gate.victim.batch_size
+        for start in range(0, len(probes), step):
+            inputs = [self._probe_input(probe) for probe in probes[start : start + step]]
+            yield from (trial.outcome for trial in referee.judge(inputs, [1] * len(inputs)))
 
     def _probe_input(self, probe: Probe) -> Input:
-        candidates = self.problem.candidates
-        start, end, *_ = candidates.slots[probe.position]
+        example = self.problem.example
+        start, end, *_ = self.problem.slots[probe.position]
         if not probe.token:  # a deleted word takes a space with it
-            if candidates.text.endswith(" ", 0, start):
+            if example.text.endswith(" ", 0, start):
                 start -= 1
-            elif candidates.text.startswith(" ", end):
+            elif example.text.startswith(" ", end):
                 end += 1
-        fields = list(candidates.fields)
-        fields[candidates.field] = apply_edits(candidates.text, [(start, end, probe.token)])
-        return fields[0] if len(fields) == 1 else tuple(fields)
-
-    @contextmanager
-    def _generators_swapped(self) -> Iterator[None]:
-        """NumPy's global generator is the example's while its search runs, and otherwise the caller's.
-
-        Other examples may run during any call to the victim.
-        """
-        self._swap_generators()
-        try:
-            yield
-        finally:
-            self._swap_generators()
-
-    def _swap_generators(self) -> None:
-        current = np.random.mtrand.get_bit_generator()
-        np.random.mtrand.set_bit_generator(self._parked_generator)
-        self._parked_generator = current
+        return example.input([(start, end, probe.token)])

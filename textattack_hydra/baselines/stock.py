@@ -10,12 +10,14 @@ from textattack.search_methods import (
     PopulationMember,
 )
 
+from textattack_hydra.attack.engine import SearchResult
+from textattack_hydra.attack.problem import TextProblem
 from textattack_hydra.baselines.bridge import Bridge, Text
-from textattack_hydra.baselines.flips import PATIENCE, most_similar_flip, surest_flip
+from textattack_hydra.baselines.published.flips import most_similar_flip, patient, surest_flip
 from textattack_hydra.evolution.solutions import Solution, count
 from textattack_hydra.plugin.goals import ScoreBasedGoal
-from textattack_hydra.plugin.problem import TextProblem
-from textattack_hydra.plugin.search import Finding, SolutionSearch
+from textattack_hydra.plugin.search import SolutionSearch
+from textattack_hydra.stops import Stop
 
 POPULATION = 60
 GENERATIONS = 20
@@ -24,49 +26,55 @@ TEMPERATURE = 0.3
 POSITIONS_AT_ONCE = 32
 
 
-class _StockSearch(SolutionSearch):
-    """The inner search keeps state, so each example gets a new one."""
-
-    goals = (ScoreBasedGoal,)
-    patience = PATIENCE
-
-
-class TextFooler(_StockSearch):
+# TextAttack's searches keep state, so each example gets a new one.
+@patient
+def textfooler(problem: TextProblem, rng: Random) -> SearchResult:
     """Greedy, in the order of what deleting each word does (Jin et al. 2020)."""
-
-    def search(self, problem: TextProblem, rng: Random) -> Finding:
-        Bridge(problem, rng).run(GreedyWordSwapWIR("delete"))
-        return Finding(most_similar_flip(problem), "converged")
+    Bridge(problem, rng).run(GreedyWordSwapWIR("delete"))
+    return problem.result(Stop.CONVERGED, most_similar_flip(problem))
 
 
-class PWWS(_StockSearch):
+@patient
+def pwws(problem: TextProblem, rng: Random) -> SearchResult:
     """Greedy, in the order of each word's saliency times its best substitute's gain (Ren et al. 2019)."""
-
-    def search(self, problem: TextProblem, rng: Random) -> Finding:
-        Bridge(problem, rng).run(GreedyWordSwapWIR("weighted-saliency"))
-        return Finding(surest_flip(problem), "converged")
+    Bridge(problem, rng).run(GreedyWordSwapWIR("weighted-saliency"))
+    return problem.result(Stop.CONVERGED, surest_flip(problem))
 
 
-class PSO(_StockSearch):
+@patient
+def pso(problem: TextProblem, rng: Random) -> SearchResult:
     """Particle swarm optimisation (Zang et al. 2020)."""
-
-    def search(self, problem: TextProblem, rng: Random) -> Finding:
-        Bridge(problem, rng).run(_Swarm(problem.candidates.words))
-        return _population_finding(problem)
+    Bridge(problem, rng).run(_Swarm(problem.referee.words))
+    return _population_result(problem)
 
 
-class GA(_StockSearch):
+@patient
+def ga(problem: TextProblem, rng: Random) -> SearchResult:
     """A genetic algorithm (Alzantot et al. 2018)."""
-
-    def search(self, problem: TextProblem, rng: Random) -> Finding:
-        # TextAttack picks parents by exp(-score / temp), which favours the worse. The sign undoes that.
-        Bridge(problem, rng).run(AlzantotGeneticAlgorithm(POPULATION, GENERATIONS, temp=-TEMPERATURE))
-        return _population_finding(problem)
+    # TextAttack picks parents by exp(-score / temp), which favours the worse. The sign undoes that.
+    Bridge(problem, rng).run(AlzantotGeneticAlgorithm(POPULATION, GENERATIONS, temp=-TEMPERATURE))
+    return _population_result(problem)
 
 
-def _population_finding(problem: TextProblem) -> Finding:
+def _population_result(problem: TextProblem) -> SearchResult:
     flip = surest_flip(problem)
-    return Finding(flip, "converged" if flip else "generations")
+    return problem.result(Stop.CONVERGED if flip else Stop.GENERATIONS, flip)
+
+
+class TextFooler(SolutionSearch):
+    goals, algorithm = (ScoreBasedGoal,), staticmethod(textfooler)
+
+
+class PWWS(SolutionSearch):
+    goals, algorithm = (ScoreBasedGoal,), staticmethod(pwws)
+
+
+class PSO(SolutionSearch):
+    goals, algorithm = (ScoreBasedGoal,), staticmethod(pso)
+
+
+class GA(SolutionSearch):
+    goals, algorithm = (ScoreBasedGoal,), staticmethod(ga)
 
 
 class _Swarm(ParticleSwarmOptimization):

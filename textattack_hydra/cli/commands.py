@@ -30,14 +30,14 @@ def report(**options: Any) -> None:
 
 def transfer(**options: Any) -> None:
     """Ask another model about a run's original and adversarial texts."""
-    from textattack_hydra.evaluation.changes import print_transfer
+    from textattack_hydra.reporting.changes import print_transfer
 
     print_transfer(textattack_hydra.transfer(**options))
 
 
 def harden(**options: Any) -> None:
     """Add adversarial rows to a training file, fine-tune on it, and measure the gain."""
-    from textattack_hydra.evaluation.changes import print_hardening
+    from textattack_hydra.reporting.changes import print_hardening
 
     print_hardening(textattack_hydra.harden(**options))
 
@@ -54,7 +54,7 @@ def read_review(folder: str, sheets: list[str], encoding: str | None) -> None:
 
 
 def _print_run(summary: dict[str, Any], folder: str) -> None:
-    from textattack_hydra.evaluation.tables import print_table
+    from textattack_hydra.reporting.tables import print_table
 
     print_table(summary)
     print(f"Records, tables and plots: {folder}")

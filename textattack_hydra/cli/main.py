@@ -8,16 +8,17 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
+from textattack_hydra.catalogue import SHIPPED, runnable
 from textattack_hydra.cli import commands
 from textattack_hydra.cli.options import add_options, names
-from textattack_hydra.errors import HydraError, SetupError
-from textattack_hydra.evaluation.options import (
+from textattack_hydra.commands.options import (
     AUDIT_DEFAULTS,
     HARDEN_DEFAULTS,
     TRANSFER_OPTIONS,
     HardeningOptions,
-    MetricOptions,
 )
+from textattack_hydra.errors import HydraError, SetupError
+from textattack_hydra.evaluation.options import MetricOptions
 from textattack_hydra.runs.settings import OPTION_GROUPS
 
 DATA_HELP = "CSV, TSV, JSON Lines, Parquet or Excel file, or a Hub data set as NAME[:CONFIG][:SPLIT]"
@@ -62,8 +63,8 @@ def build_parser() -> argparse.ArgumentParser:
         required=True,
         type=names,
         metavar="A,B,...",
-        help="hydratext, hydratext-fast, ls, textfooler, pwws, pso, ga; from labels alone "
-        "hydratext-decision, hydratext-fast-decision, gade, texthacker; or textattack:RECIPE as it ships",
+        help=f"{', '.join(runnable('score'))}; from labels alone {', '.join(runnable('decision'))}; or "
+        f"{SHIPPED}:RECIPE as it ships",
     )
 
     transfer = _command(choices, "transfer", commands.transfer)

@@ -1,1 +1,1 @@
-"""Records in, findings out: metrics, comparisons, reports, transfer and hardening."""
+"""Records in, figures and the verdict out."""

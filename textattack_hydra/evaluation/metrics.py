@@ -6,14 +6,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import asdict
 
-from textattack_hydra.errors import SetupError
 from textattack_hydra.evaluation import statistics
-from textattack_hydra.evaluation.quality import QUALITY_COLUMNS, read_quality
-from textattack_hydra.runs.records import RESULTS, Record, read_manifest, read_records
+from textattack_hydra.stops import Stop
+from textattack_hydra.store.records import Record
+from textattack_hydra.store.run import Run, read_run
 
 # Failures of the run and not of the search: they are no evidence that the model is robust.
-INCONCLUSIVE = ("timed out", "no substitutes")
+INCONCLUSIVE = [stop.value for stop in Stop if stop.ending == "untested"]
+QUALITY_COLUMNS = (
+    "similarity",
+    "perplexity",
+    "original_perplexity",
+    "grammar_errors_added",
+    "original_grammar_errors",
+)
 
 EXAMPLE = ["run", "row"]  # what pairs two attacks' results, also when folders are pooled
 COLUMNS: dict[str, Any] = {
@@ -62,33 +70,28 @@ PAIRED = (
 
 def load_examples(folder: str | Path) -> pd.DataFrame:
     """One row for each record, in the order of the run's attacks and then of its rows. No texts."""
-    attacks = read_manifest(folder)["settings"]["attacks"]
-    quality = read_quality(folder)
-    rows = ({"run": str(folder), **_numbers(record), **quality.of(record)} for record in read_records(folder))
-    examples = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).astype(COLUMNS)
-    repeated = examples[examples.duplicated(["attack", "row"])]
-    if len(repeated):
-        raise SetupError(
-            f"{Path(folder) / RESULTS} has two records of {repeated['attack'].iloc[0]} on row "
-            f"{repeated['row'].iloc[0]}. Delete one of them."
-        )
-    place = examples["attack"].map({name: index for index, name in enumerate(attacks)})
-    return examples.iloc[np.lexsort((examples["row"], place))].reset_index(drop=True)
+    return examples_of(read_run(folder))
+
+
+def examples_of(run: Run) -> pd.DataFrame:
+    rows = ({"run": str(run.folder), **_numbers(record), **run.quality.of(record)} for record in run.records)
+    return pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).astype(COLUMNS)
 
 
 def _numbers(record: Record) -> dict[str, Any]:
-    numbers = {name: value for name, value in record.items() if name in COLUMNS}
-    attacked = record["status"] in ("success", "failure")
+    numbers = {name: value for name, value in asdict(record).items() if name in COLUMNS}
+    numbers["stop_reason"] = record.stop_reason.value
+    attacked = record.was_attacked
     # A row that is already in the target class is skipped whether or not the model has it right.
-    spared = record["stop_reason"] == "already at target" and record["label"] in (None, record["predicted"])
+    spared = record.stop_reason == Stop.ALREADY_AT_TARGET and record.label in (None, record.predicted)
     numbers.update(correct=attacked or spared, attacked=attacked, success=False, progress=())
-    if record["status"] == "success":
-        changed = len(record["edits"])
-        progress = tuple(map(tuple, record["progress"])) or ((record["queries"], changed),)
+    if record.status == "success":
+        changed = len(record.edits)
+        progress = tuple(map(tuple, record.progress)) or ((record.queries, changed),)
         numbers.update(
             success=True,
             words_changed=changed,
-            modification_rate=changed / record["words"],
+            modification_rate=changed / record.words,
             queries_to_success=progress[0][0],
             progress=progress,
         )
@@ -113,25 +116,24 @@ def at_budget(examples: pd.DataFrame, budget: int) -> pd.DataFrame:
     result.loc[cut, "words_changed"] = changed
     result["modification_rate"] = result["words_changed"] / result["words"]
     result["success"] = result["words_changed"].notna()
-    result.loc[cut, ["queries", "proven_minimal", "stop_reason"]] = [budget, False, "budget spent"]
+    result.loc[cut, ["queries", "proven_minimal", "stop_reason"]] = [budget, False, Stop.BUDGET_SPENT.value]
     result.loc[cut, ["seconds", *QUALITY_COLUMNS]] = np.nan
     lost = cut & ~result["success"].to_numpy()
     result.loc[lost, ["status", "adversarial_label", "queries_to_success"]] = ["failure", None, np.nan]
     return result
 
 
-def summarise(folder: str | Path) -> dict[str, Any]:
+def summarise(run: Run, examples: pd.DataFrame) -> dict[str, Any]:
     """A run's findings as plain JSON data; docs/metrics.md defines each figure."""
-    manifest = read_manifest(folder)
-    settings = manifest["settings"]
-    attacks = summarise_examples(load_examples(folder), settings["attacks"])
+    settings = run.manifest.settings
+    attacks = summarise_examples(examples, settings["attacks"])
     if not settings["labelled"]:
         for figures in attacks.values():  # a model always agrees with itself
             figures["clean_accuracy"] = statistics.no_estimate()
     return {
         "settings": settings,
-        "rows": manifest["rows"],
-        "quality_tools": read_quality(folder).tools,
+        "rows": run.manifest.rows,
+        "quality_tools": run.quality.tools,
         "attacks": attacks,
     }
 

@@ -16,7 +16,6 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFor
 from numpy.typing import NDArray
 
 from textattack_hydra.evaluation import statistics
-from textattack_hydra.evaluation.metrics import load_examples
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and markers do so in print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
@@ -37,8 +36,7 @@ STYLE: Any = {
 }
 
 
-def write_plots(folder: str | Path) -> list[Path]:
-    examples = load_examples(folder)
+def write_plots(folder: str | Path, examples: pd.DataFrame) -> list[Path]:
     plots = {
         Path(folder) / "success_by_queries.png": plot_success_by_queries,
         Path(folder) / "success_by_words.png": plot_success_by_words,

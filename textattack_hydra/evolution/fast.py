@@ -23,6 +23,7 @@ from textattack_hydra.evolution.solutions import (
     mutate,
     neighbours,
 )
+from textattack_hydra.stops import Stop
 
 
 class Effort(NamedTuple):
@@ -60,7 +61,7 @@ REPEAT = 0.2  # what a generation without new offspring counts for, so that a sm
 WARM_UP = 8  # generations without a flip, after which the prior is trusted less
 
 
-def fast_search(problem: Problem, population: Population, rng: Random, prior: Prior, effort: Effort) -> str:
+def fast_search(problem: Problem, population: Population, rng: Random, prior: Prior, effort: Effort) -> Stop:
     """Evolve the population, and say why the search stopped."""
     return _Search(problem, population, np.random.default_rng(rng.getrandbits(64)), prior, effort).run()
 
@@ -85,9 +86,9 @@ class _Search:
         best = self.population.best
         return best.edits if best.outcome.success else math.inf
 
-    def run(self) -> str:
+    def run(self) -> Stop:
         if not len(self.prior.mean):
-            return "no substitutes"
+            return Stop.NO_SUBSTITUTES
         belief: Belief | None = None
         if margins := self.start.outcome.margins:
             self._shrink(belief := ScoreBelief(self.prior, margins), WITH_SCORES)
@@ -96,11 +97,11 @@ class _Search:
         else:
             self._wander(belief)
         if self.fewest > self.problem.cap:
-            return "converged"
+            return Stop.CONVERGED
         if self.effort.proves and self.fewest == 2:
             self._try_every_single_edit()
         self._polish(belief)
-        return "proven minimal" if self._is_minimal() else "converged"
+        return Stop.PROVEN_MINIMAL if self._is_minimal() else Stop.CONVERGED
 
     def _shrink(self, belief: Belief, tactics: Tactics) -> None:
         """Look for a success, and then for a smaller one, until the odds no longer justify the wait."""

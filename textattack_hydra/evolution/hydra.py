@@ -5,11 +5,12 @@ from random import Random
 from textattack_hydra.evolution.population import Population
 from textattack_hydra.evolution.problem import Problem
 from textattack_hydra.evolution.solutions import Solution, count, mutate, neighbours
+from textattack_hydra.stops import Stop
 
 GENERATIONS = 2000
 
 
-def hydra_search(problem: Problem, population: Population, rng: Random, generations: int) -> str:
+def hydra_search(problem: Problem, population: Population, rng: Random, generations: int) -> Stop:
     """Evolve the population, and say why the search stopped."""
     sizes = problem.sizes
     visited = {population.best.solution}
@@ -31,5 +32,5 @@ def hydra_search(problem: Problem, population: Population, rng: Random, generati
         while unvisited in visited:
             unvisited = next(around, None)
         if unvisited is None:
-            return "converged"
-    return "generations"
+            return Stop.CONVERGED
+    return Stop.GENERATIONS

@@ -7,17 +7,17 @@ from textattack.attack_recipes import AttackRecipe
 from textattack.attack_results import AttackResult
 from textattack.constraints import Constraint, PreTransformationConstraint
 
+from textattack_hydra.attack.criterion import Target
 from textattack_hydra.defaults import MAX_MODIFICATION_RATE, QUERY_BUDGET
 from textattack_hydra.errors import SetupError
-from textattack_hydra.plugin.fast import FastSearch
-from textattack_hydra.plugin.goals import GOALS, Target
+from textattack_hydra.networks.encoders import Similarity
+from textattack_hydra.plugin.goals import GOALS
 from textattack_hydra.plugin.results import with_findings
-from textattack_hydra.plugin.search import HydraTextSearch, ParetoSearch
+from textattack_hydra.plugin.search import FastSearch, HydraTextSearch, SolutionSearch
 from textattack_hydra.substitutes.load import load_substitutes
-from textattack_hydra.substitutes.similarity import Similarity
-from textattack_hydra.victims.victim import Classifier
+from textattack_hydra.victims.answers import Classifier
 
-SEARCHES: dict[str, type[ParetoSearch]] = {"paper": HydraTextSearch, "fast": FastSearch}
+SEARCHES: dict[str, type[SolutionSearch]] = {"paper": HydraTextSearch, "fast": FastSearch}
 
 
 class HydraText(AttackRecipe):
@@ -60,6 +60,7 @@ class HydraText(AttackRecipe):
         )
 
     def attack(self, example: Any, ground_truth_output: int | str) -> AttackResult:
+        self.search_method.is_constrained = bool(self.constraints or self.pre_transformation_constraints)
         return with_findings(super().attack(example, ground_truth_output))
 
 

@@ -1,54 +1,52 @@
 """TextAttack's results, with the search's findings on them as plain data."""
 
 import html
-from collections import OrderedDict
 
 import numpy as np
 from textattack import attack_results
 from textattack.goal_function_results import ClassificationGoalFunctionResult
+from textattack.goal_function_results import GoalFunctionResultStatus as Status
 from textattack.shared import AttackedText, utils
 
+from textattack_hydra.attack.engine import Finding
+from textattack_hydra.attack.referee import Referee, Trial
 from textattack_hydra.edits import Edit, FrontMember
+from textattack_hydra.plugin.texts import attacked_text
 from textattack_hydra.substitutes.source import fields_of
 from textattack_hydra.substitutes.words import apply_edits
-from textattack_hydra.victims.answers import Answer, Classes
 
 
 class GoalResult(ClassificationGoalFunctionResult):
     """The victim's answer to one text. On a search's last result, the findings are filled in."""
 
-    def __init__(
-        self,
-        text: AttackedText,
-        answer: Answer,
-        classes: Classes,
-        status: int,
-        score: float,
-        queries: int,
-        ground_truth: int | str,
-    ) -> None:
-        self.has_scores = answer.probabilities is not None
-        self.class_name = "no class" if answer.label is None else classes.name(answer.label)
-        label = -1 if answer.label is None else answer.label
-        one_hot = np.arange(max(len(classes.names), label + 1, 2)) == label
-        vector = np.array(answer.probabilities if self.has_scores else one_hot, dtype=float)
-        super().__init__(text, vector, label, status, score, queries, ground_truth)
-        self.field = -1
+    def __init__(self, text: AttackedText, trial: Trial, referee: Referee, truth: int | str | None) -> None:
+        answer, criterion = trial.answer, referee.criterion
+        answered = [*(criterion.original.scores or ()), criterion.original.label, answer.label]
+        names = referee.gate.victim.classes.including(filter(None, answered))
+        label = names.names.index(names.required(answer.label, "The answer")) if answer.label else -1
+        scores = answer.scores or {answer.label or "": 1.0}
+        vector = np.array([scores.get(name, 0.0) for name in names.in_order(max(2, len(names.names)))])
+        status = Status.SUCCEEDED if trial.outcome.success else Status.SEARCHING
+        super().__init__(text, vector, label, status, trial.outcome.f1, referee.gate.queries, truth)
+        self.has_scores, self.class_name = answer.scores is not None, answer.label or "no class"
+        self.field, self.stop_reason, self.proven_minimal = -1, "", False
         self.edits: list[Edit] = []
         self.pareto_front: list[FrontMember] = []
-        self.progress: list[list[int]] = []
-        self.stop_reason = ""
-        self.proven_minimal = False
 
-    @property
-    def _processed_output(self) -> tuple[str, str]:
-        name = utils.process_label_name(self.class_name)
-        return name, utils.color_from_output(name, self.output)
+    def showing(self, finding: Finding, field: int) -> "GoalResult":
+        self.field, self.stop_reason, self.proven_minimal = field, finding.stop.value, finding.proven_minimal
+        self.edits, self.pareto_front = finding.edits, finding.front
+        return self
+
+    def get_text_color_input(self) -> str:
+        return str(utils.color_from_output(utils.process_label_name(self.class_name), self.output))
+
+    get_text_color_perturbed = get_text_color_input
 
     def get_colored_output(self, color_method: str | None = None) -> str:
-        name, color = self._processed_output
+        name = utils.process_label_name(self.class_name)
         shown = f"{name} ({self.raw_output[self.output]:.0%})" if self.has_scores else name
-        return str(utils.color_text(shown, color=color, method=color_method))
+        return str(utils.color_text(shown, color=self.get_text_color_input(), method=color_method))
 
 
 class _Findings(attack_results.AttackResult):
@@ -80,7 +78,7 @@ class _Findings(attack_results.AttackResult):
         texts[self.perturbed_result.field] = apply_edits(
             escape(text), [(start, end, utils.color_text(word, color, method)) for start, end, word in spans]
         )
-        shown = AttackedText(OrderedDict(zip(example.column_labels, texts, strict=True)))
+        shown = attacked_text(example.column_labels, texts)
         return str(shown.printable_text(key_color=("bold", "underline"), key_color_method=method))
 
 

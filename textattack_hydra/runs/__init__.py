@@ -1,1 +1,1 @@
-"""Rows in, records out: reading files, scheduling and the run folder."""
+"""Rows in, records out: the checks before an attack, scheduling and workers."""

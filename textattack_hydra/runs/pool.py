@@ -63,9 +63,7 @@ class Pool(Generic[Result]):
     def step(self) -> None:
         """Answer the questions of the service that has the most."""
         service = max(self._waiting, key=lambda s: sum(len(question.items) for question in self._waiting[s]))
-        self._serve(service, self._waiting.pop(service))
-
-    def _serve(self, service: Service, questions: list[_Question]) -> None:
+        questions = self._waiting.pop(service)
         items = [item for question in questions for item in question.items]
         began = time.perf_counter()
         try:
@@ -73,11 +71,8 @@ class Pool(Generic[Result]):
         except (SetupError, RunHalted):
             raise
         except Exception as error:
-            if len(questions) == 1:
-                self._resume(questions[0].task, questions[0].task.coroutine.throw, error)
-            else:  # find out whose text it was, so that the others go on
-                self._serve(service, questions[: len(questions) // 2])
-                self._serve(service, questions[len(questions) // 2 :])
+            for question in questions:
+                self._resume(question.task, question.task.coroutine.throw, error)
             return
         seconds = time.perf_counter() - began
         weights = [sum(map(_characters, question.items)) for question in questions]

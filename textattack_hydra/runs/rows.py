@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textattack_hydra.errors import SetupError
-from textattack_hydra.runs.grids import MAX_TEXT_CHARACTERS, name_key
-from textattack_hydra.runs.tables import Cells, Table, cell_text, cell_value, open_table
+from textattack_hydra.files.headers import MAX_TEXT_CHARACTERS, name_key
+from textattack_hydra.files.tables import Cells, Table, cell_text, cell_value, open_table
 
 # In each list, the first name wins over the others.
 _TEXT_NAMES = (

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import Any
 
-from textattack_hydra.defaults import DEFAULT_BATCH_SIZE, MAX_MODIFICATION_RATE, QUERY_BUDGET
+from textattack_hydra.catalogue import look_up
+from textattack_hydra.defaults import DEFAULT_BATCH_SIZE, MAX_MODIFICATION_RATE, QUERY_BUDGET, check_rate
 from textattack_hydra.errors import SetupError
 from textattack_hydra.options import check_ranges, option, take_options
 from textattack_hydra.runs.rows import Columns
-from textattack_hydra.victims.remote import RemoteOptions, public_url
+from textattack_hydra.victims.hosted.options import RemoteOptions, public_url
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,10 +105,13 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
 
     def __post_init__(self) -> None:
         check_ranges(self)
+        check_rate(self.max_modification_rate)
         if self.precision not in ("full", "bf16"):
             raise SetupError(f"--precision is full or bf16, not {self.precision!r}.")
         if self.attacks is not None and (not self.attacks or len(set(self.attacks)) < len(self.attacks)):
             raise SetupError(f"--attacks must name at least one attack, each once, not {list(self.attacks)}.")
+        for name in self.attacks or ():
+            look_up(name)
         if self.uses_ray and (self.is_hosted or self.max_queries):
             raise SetupError(
                 "Workers cannot share a rate limit or --max-queries. Leave out --workers and --ray-address; "

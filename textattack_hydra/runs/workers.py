@@ -1,29 +1,25 @@
 """Spreading jobs over Ray workers, each a `Runner` with its own copy of the model."""
 
-import os
 from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
-from unittest import mock
 
 import torch
 
-from textattack_hydra.errors import HydraError, RunHalted, SetupError
-from textattack_hydra.runs.parts import open_substitutes, open_victim
-from textattack_hydra.runs.preflight import Plan
-from textattack_hydra.runs.records import Record
-from textattack_hydra.runs.runner import Job, Runner, error_record
+from textattack_hydra.errors import HydraError, RunHalted
+from textattack_hydra.runs.checks import Plan
+from textattack_hydra.runs.loading import open_substitutes, open_victim
+from textattack_hydra.runs.local_ray import ray_session
+from textattack_hydra.runs.runner import Job, Runner
 from textattack_hydra.runs.settings import Settings
+from textattack_hydra.stops import Stop
+from textattack_hydra.store.records import Record
+from textattack_hydra.victims.ledger import Ledger
 
 SECONDS_A_CALL = 0.1  # long enough to hide Ray's round trip
 ATTEMPTS = 3  # a job that was on this many dying workers is taken to be the cause
-LOCAL_ENVIRONMENT = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-}  # loopback only
 
 
 class _RemoteRunner:
@@ -37,7 +33,9 @@ class _RemoteRunner:
         settings, plan = self._arguments
         try:
             if self._runner is None:
-                self._runner = Runner(settings, plan, open_victim(settings), open_substitutes(settings))
+                self._runner = Runner(
+                    settings, plan, open_victim(settings, Ledger()), open_substitutes(settings)
+                )
             return self._runner.advance(jobs, SECONDS_A_CALL)
         except HydraError as error:
             return error
@@ -51,7 +49,7 @@ class _Worker:
 
 
 def run_on_workers(settings: Settings, plan: Plan, jobs: Iterator[Job], total: int) -> Iterator[Record]:
-    with _ray(settings) as ray:
+    with ray_session(settings.ray_address) as ray:
         cores = int(ray.cluster_resources().get("CPU", 1))
         gpus = ray.cluster_resources().get("GPU", 0) if settings.device.startswith("cuda") else 0
         threads = (
@@ -83,7 +81,7 @@ def run_on_workers(settings: Settings, plan: Plan, jobs: Iterator[Job], total: i
             if isinstance(records, HydraError):
                 raise records
             for record in records:
-                worker.jobs.pop((record["row"], record["attack"]), None)
+                worker.jobs.pop((record.row, record.attack), None)
                 yield record
             idle.append(worker)
 
@@ -108,27 +106,4 @@ def _after_death(
         raise RunHalted(f"Workers keep dying: {death}") from death
     retries.extendleft(job for key, job in worker.jobs.items() if deaths[key] < ATTEMPTS)
     fatal = [job for key, job in worker.jobs.items() if deaths[key] == ATTEMPTS]
-    return [error_record(job, "victim error", f"{ATTEMPTS} workers died on this row.") for job in fatal]
-
-
-@contextmanager
-def _ray(settings: Settings) -> Iterator[Any]:
-    """Use the program's own Ray if it has one, else connect or start one, and leave things as they were."""
-    with mock.patch.dict(os.environ, {} if settings.ray_address else LOCAL_ENVIRONMENT):
-        try:
-            import ray
-        except ImportError as error:
-            raise SetupError("--workers needs Ray: install textattack-hydra with its `ray` extra.") from error
-        if ray.is_initialized():
-            yield ray
-            return
-        # Even with statistics and dashboard off, Ray's API server asks cloud metadata addresses where it is.
-        with mock.patch("ray._private.node.Node.start_api_server"):
-            try:
-                ray.init(settings.ray_address or "local", logging_level="error", log_to_driver=False)
-            except ConnectionError as error:
-                raise SetupError(f"There is no Ray cluster at {settings.ray_address}: {error}") from error
-        try:
-            yield ray
-        finally:
-            ray.shutdown()
+    return [job.error(Stop.VICTIM_ERROR, f"{ATTEMPTS} workers died on this row.") for job in fatal]

@@ -1,1 +1,1 @@
-"""Which words may change, into what, and how alike the result is."""
+"""Which words may change, and into what."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textattack_hydra.substitutes.similarity import load_encoder, unit
+from textattack_hydra.networks.encoders import load_encoder, unit
 from textattack_hydra.substitutes.words import Slot, find_words
 
 PRAISE = "good great excellent wonderful beautiful enjoyable brilliant love best charming pleasant superb"

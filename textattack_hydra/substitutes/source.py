@@ -1,23 +1,30 @@
 """What all sources share: the rules on what may replace a word, and TextAttack's interface."""
 
-from abc import abstractmethod
+import re
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
-from textattack.shared import AttackedText
-from textattack.shared.utils import words_from_text
-from textattack.transformations import WordSwap
+from textattack_hydra.substitutes.english.function_words import NEGATIONS, editable_words
+from textattack_hydra.substitutes.english.spelling import article_before, indefinite_article, match_case
+from textattack_hydra.substitutes.words import Slot, Word, find_words
 
-from textattack_hydra.substitutes.function_words import NEGATIONS
-from textattack_hydra.substitutes.spelling import article_before, indefinite_article, match_case
-from textattack_hydra.substitutes.words import Slot, Word, editable_words, find_words
+if TYPE_CHECKING:
+    from textattack.shared import AttackedText
+
+# What TextAttack reads as one word, unless it has a Chinese character, on which TextAttack splits otherwise.
+_TEXTATTACK_WORD = re.compile(r"(?!.*[\u4e00-\u9fff])[\w`'*@-]+")
 
 
-class SubstituteSource(WordSwap):
+class SubstituteSource(ABC):
     """A TextAttack word swap that can also list all of a text's substitutes at once.
 
-    A subclass implements `propose`. Whatever it proposes passes the same rules.
+    A subclass implements `propose`. Whatever it proposes passes the same rules. The class is registered as
+    a `WordSwap` when TextAttack is imported, so that a command which does not need TextAttack is spared it.
     """
+
+    deterministic = True
 
     @abstractmethod
     def propose(self, text: str, words: Sequence[Word]) -> Iterable[Iterable[str]]:
@@ -39,9 +46,22 @@ class SubstituteSource(WordSwap):
             for word, candidates in zip(words, self.propose(text, words), strict=True)
         ]
 
+    def extra_repr_keys(self) -> list[str]:
+        return []
+
+    def __repr__(self) -> str:
+        """As TextAttack prints a transformation."""
+        settings = "".join(f"\n  ({key}):  {getattr(self, key)}" for key in self.extra_repr_keys())
+        return type(self).__name__ + (settings and f"({settings}\n)")
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        from textattack.transformations import Transformation
+
+        return Transformation.__call__(self, *arguments, **options)
+
     def _get_transformations(
-        self, current_text: AttackedText, indices_to_modify: Collection[int]
-    ) -> list[AttackedText]:
+        self, current_text: "AttackedText", indices_to_modify: Collection[int]
+    ) -> list["AttackedText"]:
         transformed = []
         for field, text in enumerate(fields_of(current_text)):
             words = editable_words(text)
@@ -55,7 +75,7 @@ class SubstituteSource(WordSwap):
         return transformed
 
 
-def word_indices(attacked_text: AttackedText, field: int, slots: Sequence[Slot | Word]) -> list[int | None]:
+def word_indices(attacked_text: "AttackedText", field: int, slots: Sequence[Slot | Word]) -> list[int | None]:
     """Each slot's index in `attacked_text.words`, or None where TextAttack does not see it as one word."""
     offset = sum(len(text) + 1 for text in fields_of(attacked_text)[:field])  # a line break joins the fields
     joined = attacked_text.text
@@ -68,7 +88,7 @@ def word_indices(attacked_text: AttackedText, field: int, slots: Sequence[Slot |
     return [index_of_span.get((slot.start, slot.end)) for slot in slots]
 
 
-def fields_of(attacked_text: AttackedText) -> tuple[str, ...]:
+def fields_of(attacked_text: "AttackedText") -> tuple[str, ...]:
     fields = attacked_text.tokenizer_input
     return (fields,) if isinstance(fields, str) else fields
 
@@ -90,4 +110,4 @@ def usable_substitutes(candidates: Iterable[str], text: str, word: Word) -> tupl
 @lru_cache(maxsize=2**16)
 def _is_one_word(text: str) -> bool:
     """Anything else would shift the positions of the words after it."""
-    return words_from_text(text) == [text] == [word.text for word in find_words(text)]
+    return bool(_TEXTATTACK_WORD.fullmatch(text)) and [text] == [word.text for word in find_words(text)]

@@ -1,11 +1,11 @@
-"""Which spans of a text are words, and which of those may be edited."""
+"""Which spans of a text are words."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import regex
 
-from textattack_hydra.substitutes.function_words import FUNCTION_WORDS, NEGATIONS, NUMBERS
+from textattack_hydra.edits import Span
 
 
 class Word(NamedTuple):
@@ -43,11 +43,6 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
-_PLAIN_WORD = regex.compile(r"\p{L}[\p{L}\p{M}\p{N}-]+")
-# A hashtag, a mention, or the half of a compound that a stray hyphen marks. Two hyphens are a dash.
-_ATTACHED_BEFORE = regex.compile(r"(?<=[#@]|[^\s-]-)")
-_ATTACHED_AFTER = regex.compile(r"-(?!-)|(?<=s)['’]| n['’]t\b")
-_NEVER_IN_COMPOUNDS = NEGATIONS | NUMBERS
 
 
 def find_words(text: str) -> list[Word]:
@@ -55,23 +50,7 @@ def find_words(text: str) -> list[Word]:
     return [Word(match.start(), match.end(), match[0]) for match in _TOKEN.finditer(text) if match["word"]]
 
 
-def editable_words(text: str) -> list[Word]:
-    """The words that a substitute may replace: no function word, negation, number or fragment."""
-    return [word for word in find_words(text) if _is_editable(text, word)]
-
-
-def _is_editable(text: str, word: Word) -> bool:
-    lowered = word.text.lower()
-    return (
-        lowered not in FUNCTION_WORDS
-        and _PLAIN_WORD.fullmatch(word.text) is not None
-        and _NEVER_IN_COMPOUNDS.isdisjoint(lowered.split("-"))
-        and not _ATTACHED_BEFORE.match(text, word.start)
-        and not _ATTACHED_AFTER.match(text, word.end)
-    )
-
-
-def apply_edits(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+def apply_edits(text: str, edits: Iterable[Span]) -> str:
     """Replace each span (start, end) by its string. The edits come in text order and do not overlap."""
     pieces: list[str] = []
     kept_from = 0

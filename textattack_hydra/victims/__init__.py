@@ -1,1 +1,1 @@
-"""Anything that classifies, behind one interface and one query gate."""
+"""Anything that classifies, behind one interface."""

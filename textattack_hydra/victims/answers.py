@@ -1,74 +1,56 @@
 """Reading whatever a model returns. Each row is read alone, so its batch never changes it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from textattack_hydra.errors import SetupError, VictimError
+from textattack_hydra.victims.classes import Classes
+from textattack_hydra.victims.replies import UnknownShape, unwrap
+
+Input = str | tuple[str, ...]  # a text, or the two texts of a pair
+Classifier = Callable[[list[Input]], Any]
 
 # Rounded or half-precision probabilities miss 1 by up to this much.
 SUM_TOLERANCE = 0.05
 
 
 class Answer(NamedTuple):
-    label: int | None  # None: the model named no class, which is never a success
-    probabilities: Sequence[float] | None = None
+    label: str | None  # None: the model named no class, which is never a success
+    scores: Mapping[str, float] | None = None  # probabilities, by class
+    error: str | None = None  # why asking failed
 
     @property
     def is_graded(self) -> bool:
         """Whether it says more than its label does."""
-        return self.probabilities is not None and any(0 < p < 1 for p in self.probabilities)
+        return self.scores is not None and any(0 < p < 1 for p in self.scores.values())
+
+    def renamed(self, rename: Callable[[str], str]) -> "Answer":
+        scores = self.scores and {rename(name): score for name, score in self.scores.items()}
+        return self._replace(label=self.label and rename(self.label), scores=scores)
+
+    def agrees(self, other: "Answer", tolerance: float = 0.02) -> bool:
+        """Batches of another shape move a model's scores a little."""
+        ours, theirs = self.scores or {}, other.scores or {}
+        gaps = (abs(ours[name] - theirs[name]) for name in ours.keys() & theirs.keys())
+        return self.label == other.label and all(gap < tolerance for gap in gaps)
 
 
-def same_answer(one: Answer, other: Answer, tolerance: float = 0.02) -> bool:
-    """Batches of another shape move a model's scores a little."""
-    pairs = zip(one.probabilities or (), other.probabilities or (), strict=False)
-    return one.label == other.label and all(abs(a - b) < tolerance for a, b in pairs)
+class Decided(NamedTuple):
+    """The reply of a model whose class need not be the one with the top score."""
+
+    place: int
+    scores: Sequence[float] | None = None
 
 
-def class_key(name: object) -> str:
-    return str(name).strip().casefold()
-
-
-class Classes:
-    """A model's class names. Where none are declared, the names that it answers with are collected."""
-
-    def __init__(self, names: Sequence[object] | None = None, complete: bool = True) -> None:
-        self.declared = names is not None and complete
-        self.ordered = True  # whether a number from outside can stand for a class
-        self._by_place = True  # whether one from the model can
-        self._places = 0  # that it has answered with
-        self.names = [] if names is None else [str(name) for name in names]
-        self._numbers = {class_key(name): number for number, name in enumerate(self.names)}
-        if len(self._numbers) < len(self.names):
-            raise SetupError(f"The class names {self.names} repeat, letter case aside.")
-
-    def find(self, name: object) -> int | None:
-        return self._numbers.get(class_key(name))
-
-    def number(self, name: str) -> int:
-        number = self.find(name)
-        if number is not None:
-            return number
-        if name.strip().isdecimal() and self._by_place:
-            self._places = max(self._places, int(name) + 1)
-            return int(name)
-        if self.declared:
-            raise VictimError(f"The model answered {name!r}, which is not one of the classes {self.names}.")
-        if not self.names and not self._places:
-            self.ordered = self._by_place = False
-        for new in [*map(str, range(len(self.names), self._places)), name.strip()]:  # numbers stay taken
-            self._numbers[class_key(new)] = len(self.names)
-            self.names.append(new)
-        return len(self.names) - 1
-
-    def name(self, number: int) -> str:
-        return self.names[number] if number < len(self.names) else str(number)
+def victim_input(texts: Sequence[str]) -> Input:
+    return texts[0] if len(texts) == 1 else tuple(texts)
 
 
 def read_answers(reply: Any, expected: int, classes: Classes) -> list[Answer]:
-    """Turn a batch of scores, labels or names into one answer a text."""
+    """Turn a batch of scores, labels or names into one answer for each text."""
     reply = _plain(getattr(reply, "logits", reply))
     if isinstance(reply, str | Mapping) or not hasattr(reply, "__len__"):
         reply = [reply]
@@ -77,20 +59,8 @@ def read_answers(reply: Any, expected: int, classes: Classes) -> list[Answer]:
     if len(reply) != expected:
         raise VictimError(f"Expected {expected} answers from the model, one a text, and got {len(reply)}.")
     if isinstance(reply, np.ndarray) and reply.ndim == 2 and reply.dtype.kind == "f":
-        answers = _read_scores(reply)
-    else:
-        answers = [_read_row(_plain(row), classes) for row in reply]
-    if classes.declared:
-        _check_classes(answers, classes.names)
-    return answers
-
-
-def _check_classes(answers: list[Answer], names: list[str]) -> None:
-    for label, probabilities in answers:
-        if probabilities is not None and len(probabilities) != len(names):
-            raise VictimError(f"Expected a score for each of {names}, and got {len(probabilities)} scores.")
-        if label is not None and label >= len(names):
-            raise VictimError(f"Expected one of the classes {names}, and got class number {label}.")
+        return _read_scores(reply, classes)
+    return [_read_row(_plain(row), classes) for row in reply]
 
 
 def _plain(value: Any) -> Any:
@@ -100,46 +70,53 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "__array__"):
         array = np.asarray(value)
         return array if array.ndim else array.item()
-    return value
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list) else value
 
 
 def _read_row(row: Any, classes: Classes) -> Answer:
-    if isinstance(row, Answer):
-        return row
-    if row is None:
+    if isinstance(row, Decided):
+        scores = None if row.scores is None else _read_scores(np.array([row.scores]), classes)[0].scores
+        return Answer(classes.in_order(row.place + 1)[-1], scores)
+    if row is None or (isinstance(row, str) and not row.strip()):
         return Answer(None)
-    if isinstance(row, str):
-        return Answer(classes.number(row) if row.strip() else None)
-    if isinstance(row, int):
-        number = classes.find(row)  # classes such as -1 and 1, or 1 to 5
-        if number is None and row < 0:
-            raise VictimError(f"Expected a class number from 0 up, and got {row}. Name the model's classes.")
-        return Answer(classes.number(str(int(row))) if number is None else number)
-    if isinstance(row, Mapping):
+    if isinstance(row, str | int):
+        return Answer(_class_of(row, classes))
+    if isinstance(row, dict) and "label" not in row and all(isinstance(x, Real) for x in row.values()):
         return _read_named_scores(row, classes)
-    if isinstance(row, list) and row and all(isinstance(item, Mapping) and "label" in item for item in row):
-        return _read_named_scores({item["label"]: item.get("score") for item in row}, classes)
     try:
-        scores = np.array(row, ndmin=1)
-    except ValueError:
-        scores = np.array([])
-    if scores.ndim != 1 or not scores.size or scores.dtype.kind not in "fiub":
+        if isinstance(row, dict) or (isinstance(row, list) and row and isinstance(row[0], dict)):
+            return _read_row(unwrap(row, classes.names), classes)
+        values = np.array(row, ndmin=1)
+    except (UnknownShape, ValueError, TypeError):
+        values = np.array([])
+    if values.ndim != 1 or not values.size or values.dtype.kind not in "fiub":
         raise VictimError(f"Expected scores, a class number or a class name, and got {row!r:.200}.")
-    if scores.size == 1 and scores.dtype.kind != "f":
-        return _read_row(int(scores[0]), classes)
-    return _read_scores(scores[None])[0]
+    if values.size == 1 and values.dtype.kind != "f":
+        return _read_row(int(values[0]), classes)
+    return _read_scores(values[None], classes)[0]
 
 
-def _read_named_scores(row: Mapping[Any, Any], classes: Classes) -> Answer:
-    if "label" in row:  # a pipeline's top class, whose score alone does not rank the others
-        return _read_row(row["label"], classes)
-    numbers = [classes.number(str(name)) for name in row]
-    if len(numbers) < 2 or sorted(numbers) != list(range(len(numbers))):
+def _class_of(label: str | int, classes: Classes) -> str:
+    name = label.strip() if isinstance(label, str) else str(int(label))
+    if (known := classes.find(name)) is not None:
+        return known
+    if classes.complete:
+        raise VictimError(f"The model answered {label!r}, which is not one of {list(classes.names)}.")
+    if isinstance(label, int) and label < 0:
+        raise VictimError(f"Expected a class number from 0 up, and got {label}. Name the model's classes.")
+    return name
+
+
+def _read_named_scores(row: Mapping[str, float], classes: Classes) -> Answer:
+    scores = {_class_of(name, classes): score for name, score in row.items()}
+    if len(scores) < max(2, len(row), len(classes.names) * classes.complete):
         raise VictimError(f"Expected a score for every class, and got {row!r:.200}.")
-    return _read_row([score for _, score in sorted(zip(numbers, row.values(), strict=True))], classes)
+    return _read_scores(np.array([list(scores.values())]), Classes(tuple(scores)))[0]
 
 
-def _read_scores(rows: np.ndarray) -> list[Answer]:
+def _read_scores(rows: np.ndarray, classes: Classes) -> list[Answer]:
     scores = rows.astype(np.float64)
     top = scores.max(axis=1, keepdims=True)  # NaN if any is; minus infinity is a fair log-probability
     if not np.isfinite(top).all():
@@ -156,4 +133,8 @@ def _read_scores(rows: np.ndarray) -> list[Answer]:
         are_probabilities = (scores.min(axis=1) >= 0) & (np.abs(scores.sum(axis=1) - 1) <= SUM_TOLERANCE)
         scores = np.where(are_probabilities[:, None], scores, np.exp(scores - top))
         scores /= scores.sum(axis=1, keepdims=True)
-    return list(map(Answer, scores.argmax(axis=1).tolist(), scores.tolist()))
+    names = classes.in_order(scores.shape[1])
+    if classes.complete and names != classes.names:
+        raise VictimError(f"Expected a score for each of {list(classes.names)}, and got {len(names)} scores.")
+    pairs = zip(scores.argmax(axis=1).tolist(), scores.tolist(), strict=True)
+    return [Answer(names[best], dict(zip(names, row, strict=True))) for best, row in pairs]

@@ -1,4 +1,4 @@
-"""Finding a classifier's answer in the JSON that services usually send."""
+"""Finding the answer in the objects that services and pipelines usually return."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -65,7 +65,7 @@ def split_batch(node: Any, count: int) -> list[Any]:
     raise UnknownShape
 
 
-def read_answer(node: Any, classes: Sequence[str]) -> Any:
+def unwrap(node: Any, classes: Sequence[str]) -> Any:
     """Scores, scores by class name, a class name or number, or None."""
     if isinstance(node, bool):
         return str(node).lower() if str(node).lower() in map(str.lower, classes) else int(node)
@@ -76,7 +76,7 @@ def read_answer(node: Any, classes: Sequence[str]) -> Any:
     if isinstance(node, dict):
         return _read_object(node, classes)
     if len(node) == 1:
-        return read_answer(node[0], classes)
+        return unwrap(node[0], classes)
     if node and all(map(_is_number, node)):
         return [float(score) for score in node]
     return _read_ranking(node)
@@ -108,7 +108,7 @@ def _read_object(node: dict[str, Any], classes: Sequence[str]) -> Any:
     if label_key:
         stated = node[label_key]
         is_class_number = label_key in _LABEL_KEYS and isinstance(stated, float) and stated.is_integer()
-        answer = read_answer(int(stated) if is_class_number else stated, classes)
+        answer = unwrap(int(stated) if is_class_number else stated, classes)
         if isinstance(answer, str | int) and isinstance(scores, list | dict):
             return _join(answer, _read_scores(scores, classes), classes)
         return answer
@@ -132,7 +132,7 @@ def _read_named_scores(node: dict[str, Any]) -> dict[str, float]:
 def _read_scores(node: Any, classes: Sequence[str]) -> Any:
     if _is_number(node):
         return [float(node)]
-    return _read_named_scores(node) if isinstance(node, dict) else read_answer(node, classes)
+    return _read_named_scores(node) if isinstance(node, dict) else unwrap(node, classes)
 
 
 def _join(label: str | int, scores: Any, classes: Sequence[str]) -> Any:

@@ -1,0 +1,1 @@
+"""One example from start to finding. `engine.py` is the place to start."""

@@ -1,0 +1,97 @@
+"""What counts as a success, and the first objective, f1 (eqs. 5, 6 and 8 to 10)."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from textattack_hydra.attack.example import Example
+from textattack_hydra.catalogue import Mode
+from textattack_hydra.errors import SetupError, VictimError
+from textattack_hydra.evolution.problem import Outcome
+from textattack_hydra.stops import Stop
+from textattack_hydra.victims.answers import Answer
+from textattack_hydra.victims.classes import Classes, class_key
+
+Target = int | str | Mapping[Any, Any] | None
+
+TINY = 1e-15  # keeps the log-odds of a probability of 0 finite
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """Of one example: to leave its class, or to reach the target."""
+
+    mode: Mode
+    original: Answer
+    label: str
+    target: str | None
+
+    @property
+    def skip(self) -> Stop | None:
+        """Why the example cannot be attacked."""
+        if _is(self.original, self.target):
+            return Stop.ALREADY_AT_TARGET
+        return None if _is(self.original, self.label) else Stop.MISCLASSIFIED
+
+    def flips(self, answer: Answer) -> bool:
+        if self.target is not None:
+            return _is(answer, self.target)
+        return answer.label is not None and not _is(answer, self.label)
+
+    def outcome(self, answer: Answer, edits: int) -> Outcome:
+        """From labels, f1 is infinite for a success and otherwise the number of edits.
+
+        From scores, it is 1 for a success and otherwise 1 - P(true class), or P(target) if there is one.
+        """
+        success = self.flips(answer)
+        if self.mode == "decision":
+            return Outcome(success, math.inf if success else edits)
+        if answer.scores is None:  # a refusal, or a probability of 1 written as an integer
+            return Outcome(success, float(success))
+        # In the original's order, since a service may list its classes by rank.
+        others = {name: answer.scores.get(name, 0.0) for name in self.original.scores or answer.scores}
+        if self.target is None:
+            obstacle, wanted = others.pop(self.label, 0.0), list(others.values())
+        else:
+            wanted, obstacle = [others.pop(self.target, 0.0)], max(others.values())
+        margins = tuple([math.log((p + TINY) / (obstacle + TINY)) for p in wanted])
+        return Outcome(success, 1.0 if success else sum(wanted), margins)  # 1 - p would round to 0
+
+
+def _is(answer: Answer, name: str | None) -> bool:
+    return name is not None and answer.label is not None and class_key(answer.label) == class_key(name)
+
+
+@dataclass(frozen=True)
+class Task:
+    """What is asked of every example. `target` is a class, or maps each label to a class or a list."""
+
+    mode: Mode
+    target: Target = None
+    seed: int = 0
+
+    def criterion(self, example: Example, original: Answer, classes: Classes) -> Criterion:
+        if original.label is None:
+            raise VictimError("The model named no class for the original text.")
+        classes = classes.including(original.scores or [original.label])
+
+        def named(label: object, role: str) -> str:
+            if classes.complete or original.scores or classes.find(label):
+                return classes.required(label, role)
+            if not isinstance(label, str) and not classes.ordered:
+                raise SetupError(
+                    f"{role} is the number {label}, but the model answers with names such as "
+                    f"{original.label!r}. Give the wrapper a `classes` list, or the data set `label_names`."
+                )
+            is_unseen = not classes.ordered or str(label).isdecimal()  # labels alone show no other class
+            return str(label) if is_unseen else classes.required(label, role)
+
+        label = original.label if example.label is None else named(example.label, "The label")
+        target = self.target
+        if isinstance(target, Mapping):
+            choices = {named(key, "The label"): value for key, value in target.items()}.get(label, [])
+            if not (choices := list(choices) if isinstance(choices, list | tuple) else [choices]):
+                raise SetupError(f"The target mapping has no class for the label {label!r}.")
+            target = example.random(self.seed, "target").choice(choices)
+        return Criterion(self.mode, original, label, None if target is None else named(target, "The target"))

@@ -1,0 +1,1 @@
+"""The published searches that TextAttack lacks, written without it."""

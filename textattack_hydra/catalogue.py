@@ -1,0 +1,58 @@
+"""Every attack's name, for TextAttack's command line, the commands and their help.
+
+It holds names only, so that reading it imports none of the attacks.
+"""
+
+from typing import Literal, NamedTuple
+
+from textattack_hydra.errors import SetupError
+
+Mode = Literal["score", "decision"]
+
+SHIPPED = "textattack"  # as in textattack:pwws, a recipe of TextAttack's as it ships
+
+
+class Entry(NamedTuple):
+    mode: Mode
+    algorithm: str | None = None  # where in the package the commands find it
+    search_method: str | None = None  # the exports that TextAttack knows by this name
+    recipe: str | None = None
+    takes_effort: bool = False
+
+
+_PAPER, _FAST = "attack.algorithms:paper", "attack.algorithms:fast_at"
+ATTACKS = {
+    "hydratext": Entry("score", _PAPER, "HydraTextSearch", "HydraText"),
+    "hydratext-decision": Entry("decision", _PAPER, recipe="HydraTextDecision"),
+    "hydratext-paper": Entry("score", recipe="HydraTextPaper"),
+    "hydratext-paper-decision": Entry("decision", recipe="HydraTextPaperDecision"),
+    "hydratext-fast": Entry("score", _FAST, "FastSearch", "HydraTextFast", takes_effort=True),
+    "hydratext-fast-decision": Entry("decision", _FAST, recipe="HydraTextFastDecision", takes_effort=True),
+    "textfooler": Entry("score", "baselines.stock:textfooler"),
+    "pwws": Entry("score", "baselines.stock:pwws"),
+    "pso": Entry("score", "baselines.stock:pso"),
+    "ga": Entry("score", "baselines.stock:ga"),
+    "ls": Entry("score", "baselines.published.ls:local_search", "LocalSearch"),
+    "gade": Entry("decision", "baselines.published.gade:gade", "GADe"),
+    "texthacker": Entry("decision", "baselines.published.texthacker:texthacker", "TextHacker"),
+}
+
+
+def runnable(*modes: Mode) -> list[str]:
+    """The attacks that a command can name."""
+    return [name for name, entry in ATTACKS.items() if entry.algorithm and entry.mode in modes]
+
+
+def default_attack(mode: Mode) -> str:
+    return next(name for name in runnable(mode) if ATTACKS[name].takes_effort)
+
+
+def look_up(name: str) -> tuple[Entry, str]:
+    """An attack and what follows its colon: an effort, or for an entry without an algorithm, a recipe."""
+    base, _, detail = name.partition(":")
+    if base == SHIPPED and detail:
+        return Entry("score"), detail
+    names = runnable("score", "decision")
+    if base not in names or (detail and not ATTACKS[base].takes_effort):
+        raise SetupError(f"There is no attack {name!r}. Choose from {', '.join(names)}, or {SHIPPED}:RECIPE.")
+    return ATTACKS[base], detail

@@ -1,0 +1,39 @@
+"""Options and defaults of the commands, apart from their code so that `--help` stays quick."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from textattack_hydra.errors import SetupError
+from textattack_hydra.options import check_ranges, option
+from textattack_hydra.victims.hosted.options import RemoteOptions
+
+AUDIT_DEFAULTS = {"substitutes": "contextual", "time_limit": 300.0}
+HARDEN_DEFAULTS = AUDIT_DEFAULTS | {"metrics": ("similarity",)}
+SCHEDULES: dict[str, dict[str, Any]] = {"paper": {}, "strong": {"share": 0.25, "rounds": 3}}
+# Of a run's options, those that matter when a model is only asked about texts.
+TRANSFER_OPTIONS = (
+    *("classes", "label_map", "trust_setup", "device", "batch_size", "max_queries"),
+    *(entry.name for entry in fields(RemoteOptions)),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HardeningOptions:
+    schedule: str = option("paper", "paper, or strong: more rounds on more rows")
+    share: float = option(0.08, "of the training rows to attack in a round; 0 only trains", least=0)
+    rounds: int = option(1, "times to attack and fine-tune", least=1)
+    epochs: float = option(1.0, "passes over the enlarged file in a round", least=0.01)
+    learning_rate: float = option(2e-5, "at its peak in each round", least=1e-9)
+    train_batch_size: int = option(32, "rows in a training step", least=1)
+    no_training: bool = option(False, "stop at the enlarged file, for a trainer of your own")
+
+    @classmethod
+    def of(cls, schedule: str = "paper", **given: Any) -> "HardeningOptions":
+        if schedule not in SCHEDULES:
+            raise SetupError(f"--schedule is {' or '.join(SCHEDULES)}, not {schedule!r}.")
+        return cls(schedule=schedule, **SCHEDULES[schedule] | given)
+
+    def __post_init__(self) -> None:
+        check_ranges(self)
+        if self.share > 1:
+            raise SetupError(f"--share is from 0 to 1, such as 0.08, not {self.share:g}.")

@@ -1,0 +1,1 @@
+"""The helper models, each loaded once, and running torch models quickly."""

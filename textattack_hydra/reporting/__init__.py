@@ -1,0 +1,1 @@
+"""Figures in; the terminal's table, Markdown, LaTeX and the HTML page out."""

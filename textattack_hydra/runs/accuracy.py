@@ -1,0 +1,40 @@
+"""Which rows a model gets right, without attacking it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from textattack_hydra.runs.checks import read_model
+from textattack_hydra.runs.loading import open_victim
+from textattack_hydra.runs.rows import Row
+from textattack_hydra.runs.sample import Sample
+from textattack_hydra.runs.settings import Settings
+from textattack_hydra.victims.answers import victim_input
+from textattack_hydra.victims.ledger import Ledger
+
+ROWS_AT_ONCE = 512
+
+
+class Accuracy:
+    """Opens the model, and matches the sample's labels to its classes with the same checks as a run."""
+
+    def __init__(self, settings: Settings, sample: Sample, ledger: Ledger) -> None:
+        victim = open_victim(settings, ledger)
+        _, self.labels = read_model(settings, sample, victim)
+        self.victim = replace(victim, classes=self.labels.classes)
+
+    def labelled(self, rows: Iterable[Row]) -> Iterator[tuple[Row, str]]:
+        """The rows that have a text and a class, each with its class."""
+        for row in rows:
+            if row.texts[-1].strip() and (label := self.labels.class_of(row.label)) is not None:
+                yield row, label
+
+    def by_row(self, rows: Iterable[Row]) -> dict[int, bool]:
+        """Whether each is right, leaving out the rows for which the model names no class."""
+        known, right = self.labelled(rows), {}
+        while batch := list(islice(known, ROWS_AT_ONCE)):
+            answers = self.victim.ask_exactly([victim_input(row.texts) for row, _ in batch])
+            for (row, label), answer in zip(batch, answers, strict=True):
+                if answer.label is not None:
+                    right[row.number] = answer.label == label
+        return right

@@ -1,0 +1,33 @@
+"""The model and the substitutes that a run's settings describe."""
+
+from textattack_hydra.errors import SetupError
+from textattack_hydra.runs.settings import Settings
+from textattack_hydra.substitutes.load import load_substitutes
+from textattack_hydra.substitutes.protected import Protected
+from textattack_hydra.substitutes.source import SubstituteSource
+from textattack_hydra.substitutes.synonyms.contextual import WordSwapContextual
+from textattack_hydra.victims.answers import Classifier
+from textattack_hydra.victims.hosted.load import open_remote
+from textattack_hydra.victims.ledger import Ledger
+from textattack_hydra.victims.local.load import in_bfloat16, load_classifier
+from textattack_hydra.victims.victim import Victim
+
+
+def open_victim(settings: Settings, ledger: Ledger) -> Victim:
+    classifier: Classifier
+    if settings.is_hosted:
+        classifier = open_remote(settings.model, settings.remote)
+    else:
+        classifier = load_classifier(settings.model, settings.device, settings.batch_size)
+    rough = in_bfloat16(classifier) if settings.precision == "bf16" else None
+    return Victim.of(classifier, settings.classes, rough=rough, batch_size=settings.batch_size, ledger=ledger)
+
+
+def open_substitutes(settings: Settings) -> SubstituteSource:
+    spec = settings.substitutes
+    if settings.strictness is not None:
+        if spec != "contextual":
+            raise SetupError("--strictness needs --substitutes contextual.")
+        spec = WordSwapContextual(strictness=settings.strictness, device=settings.device)
+    source = load_substitutes(spec, settings.device)
+    return Protected(source, settings.protect) if settings.protect else source

@@ -1,0 +1,70 @@
+"""What a run was made from, by which a changed command is refused."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from textattack_hydra.errors import SetupError
+from textattack_hydra.files.atomic import write_json
+from textattack_hydra.options import flag
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+# A file may move; its fingerprint says whether it is the same.
+NAMED_BY_FINGERPRINT = ("data",)
+
+
+class Provenance(msgspec.Struct, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    settings: dict[str, Any]
+    fingerprints: dict[str, str]
+
+    def write(self, path: Path) -> None:
+        write_json(path, msgspec.to_builtins(self))
+
+    def refuse_changes(self, folder: Path, settings: Mapping[str, Any], prints: Mapping[str, str]) -> None:
+        changes = [
+            f"{flag(name)} was {self.settings.get(name)!r} and is now {value!r}"
+            for name, value in settings.items()
+            if name not in NAMED_BY_FINGERPRINT and value != self.settings.get(name)
+        ] or [f"the {name} changed" for name, value in prints.items() if value != self.fingerprints[name]]
+        if changes:
+            raise SetupError(
+                f"{folder} holds a run that cannot resume: {'; '.join(changes)}. Use another --out, or "
+                "delete that folder."
+            )
+
+
+class Manifest(Provenance, frozen=True, kw_only=True):
+    versions: dict[str, str]
+    classes: list[str]
+    rows: int
+    rechecks: int = 0
+    # By row, the class's place and the probabilities, if the model is steady.
+    first_answers: dict[str, tuple[int, list[float] | None]] = {}
+
+
+Versioned = TypeVar("Versioned", bound=Provenance)
+
+
+def read_manifest(folder: str | Path) -> Manifest:
+    path = Path(folder) / MANIFEST
+    if not path.is_file():
+        raise SetupError(f"{folder} is not a run folder: it has no {MANIFEST}.")
+    return read_versioned(path, Manifest)
+
+
+def read_versioned(path: Path, kind: type[Versioned]) -> Versioned:
+    try:
+        content = json.loads(path.read_bytes())
+        if (version := int(content["format_version"])) <= FORMAT_VERSION:
+            return msgspec.convert(content, kind)
+    except (ValueError, LookupError, TypeError) as error:
+        raise SetupError(f"{path} is damaged, or was not written by textattack-hydra.") from error
+    raise SetupError(
+        f"{path.parent} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
+        "Upgrade textattack-hydra."
+    )

@@ -1,0 +1,67 @@
+"""What one attack did to one row, as a line of results.jsonl."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+
+from textattack_hydra.edits import Edit, FrontMember
+from textattack_hydra.errors import SetupError
+from textattack_hydra.stops import Stop
+
+RESULTS = "results.jsonl"
+
+Line = TypeVar("Line")
+Status = Literal["success", "failure", "skipped", "error"]
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    row: int  # counts the data's rows from 1; unique, unlike a user's ids
+    attack: str
+    status: Status
+    stop_reason: Stop
+    context: str | None = None  # the first text of a pair, never edited
+    original: str
+    adversarial: str | None = None  # only for a success
+    label: str | None = None
+    predicted: str | None = None  # the model's class for the original
+    adversarial_label: str | None = None
+    target: str | None = None
+    edits: list[Edit] = []  # empty unless a success
+    words: int  # in `original`
+    queries: int = 0
+    progress: list[list[int]] = []  # [queries, words changed] at each smaller success within the cap
+    front: list[FrontMember] = []
+    proven_minimal: bool = False
+    seconds: float = 0.0
+    error: str | None = None
+
+    @property
+    def was_attacked(self) -> bool:
+        return self.status in ("success", "failure")
+
+
+def as_line(content: object) -> bytes:
+    # msgspec's own JSON refuses half a surrogate pair, which a user's id may hold.
+    return json.dumps(msgspec.to_builtins(content), allow_nan=False).encode() + b"\n"
+
+
+def read_lines(path: Path, kind: type[Line]) -> Iterator[Line]:
+    """Stream a JSON Lines file, leaving out a last line that a killed run did not finish."""
+    if not path.exists():
+        return
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            if line.endswith(b"\n"):
+                try:
+                    yield msgspec.convert(json.loads(line), kind)
+                except ValueError as error:
+                    raise SetupError(f"Line {number} of {path} is damaged. Delete that line.") from error
+
+
+def read_records(folder: str | Path) -> Iterator[Record]:
+    """Stream a run's records in the order in which they finished."""
+    return read_lines(Path(folder) / RESULTS, Record)

@@ -1,0 +1,29 @@
+"""A run folder, read once: all that evaluation sees."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from textattack_hydra.errors import SetupError
+from textattack_hydra.store.manifest import Manifest, read_manifest
+from textattack_hydra.store.quality import Quality
+from textattack_hydra.store.records import RESULTS, Record, read_records
+
+
+class Run(NamedTuple):
+    folder: Path
+    manifest: Manifest
+    records: list[Record]  # in the order of the run's attacks, and then of its rows
+    quality: Quality
+
+
+def read_run(folder: str | Path) -> Run:
+    manifest, records = read_manifest(folder), {}
+    places = {name: place for place, name in enumerate(manifest.settings["attacks"])}
+    for record in read_records(folder):
+        if (key := (places[record.attack], record.row)) in records:
+            raise SetupError(
+                f"{Path(folder) / RESULTS} has two records of {record.attack} on row {record.row}. Delete "
+                "one of them."
+            )
+        records[key] = record
+    return Run(Path(folder), manifest, [records[key] for key in sorted(records)], Quality(folder))

@@ -1,0 +1,67 @@
+"""A model's classes, and the one rule by which a label, a target or an answer names one."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from textattack_hydra.errors import SetupError
+
+
+@lru_cache(maxsize=2**14)
+def class_key(name: str) -> str:
+    """The form in which names are compared: `Not spam.` is `not_spam`, and `1.0` is `1`."""
+    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+    return re.sub(r"(?<=\d)\.0+$|(?<=\w)\.$", "", plain)
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: tuple[str, ...] = ()
+    complete: bool = False  # whether the model has no others
+    ordered: bool = True  # whether the names are in the order of the model's outputs
+
+    @classmethod
+    def declared(cls, names: Iterable[object] | None) -> "Classes":
+        return cls() if names is None else cls(tuple(map(str, names)), complete=True)
+
+    def __post_init__(self) -> None:
+        if len(self._by_key) < len(self.names):
+            raise SetupError(f"The class names {list(self.names)} repeat, letter case aside.")
+
+    def find(self, label: object) -> str | None:
+        """A class by its name, or else by its place, unless the names are numbers themselves."""
+        key = class_key(str(label))
+        if key not in self._by_key and self._has_places and key.isdecimal() and int(key) < len(self.names):
+            return self.names[int(key)]
+        return self._by_key.get(key)
+
+    def required(self, label: object, role: str) -> str:
+        if (name := self.find(label)) is None:
+            raise SetupError(f"{role} {label!r} is not a class of the model, which has {list(self.names)}.")
+        return name
+
+    def in_order(self, count: int) -> tuple[str, ...]:
+        """The names of a model's outputs. One without a name goes by its number."""
+        return (*self.names[:count], *map(str, range(len(self.names), count)))
+
+    def including(self, answered: Iterable[str]) -> "Classes":
+        """With the classes that a model has answered. Numbers below the highest are classes too."""
+        new: dict[str, str] = {}
+        for name in answered:
+            if self.find(name) is None:
+                new.setdefault(class_key(name), name)
+        if self.complete or not new:
+            return self
+        if self.ordered and all(map(str.isdecimal, new)):
+            return Classes(self.in_order(max(2, 1 + max(map(int, new)))))
+        return Classes((*self.names, *new.values()), ordered=False)
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        return {class_key(name): name for name in self.names}
+
+    @cached_property
+    def _has_places(self) -> bool:
+        return self.ordered and not all(name.lstrip("-").isdecimal() for name in self.names)

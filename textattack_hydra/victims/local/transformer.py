@@ -1,0 +1,91 @@
+"""Hugging Face classifiers, without TextAttack's padding of every text to 512 tokens."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+
+from textattack_hydra.defaults import DEFAULT_BATCH_SIZE
+from textattack_hydra.networks.inference import fast_inference, large_layers, length_batches
+from textattack_hydra.victims.answers import Input, victim_input
+from textattack_hydra.victims.local.first_token import first_token_only, last_products
+
+# Types whose answer does not depend on masked padding at the right. FNet, ConvBERT and XLNet differ.
+PADDING_BLIND = {
+    *("albert", "bert", "camembert", "deberta", "deberta-v2", "distilbert"),
+    *("electra", "modernbert", "mpnet", "roberta", "xlm-roberta"),
+}
+UNSET_LENGTH = 10**9
+DEFAULT_LENGTH = 512
+
+
+def ignores_padding(model: Any, tokenizer: Any) -> bool:
+    return (
+        model.config.model_type in PADDING_BLIND
+        and tokenizer.padding_side == "right"
+        and tokenizer.pad_token_id is not None
+        and "attention_mask" in tokenizer.model_input_names
+    )
+
+
+def class_names(config: Any) -> list[str] | None:
+    """The names in a model's configuration, unless they are only the LABEL_0 placeholders."""
+    names = [str(name) for _, name in sorted(config.id2label.items())]
+    return None if len(names) < 2 or names[0] == "LABEL_0" else names
+
+
+class TransformerClassifier:
+    """Gives each text the probabilities that it would get alone and unpadded."""
+
+    def __init__(self, model: Any, tokenizer: Any, batch_size: int = DEFAULT_BATCH_SIZE) -> None:
+        self.model, self.tokenizer, self.batch_size = model, tokenizer, batch_size
+        self.classes = class_names(model.config)
+        self.pads = ignores_padding(model, tokenizer)
+        self._layers, self._last_products = large_layers(model), last_products(model)
+        limit = tokenizer.model_max_length if tokenizer.model_max_length < UNSET_LENGTH else DEFAULT_LENGTH
+        positions = getattr(model.config, "max_position_embeddings", -1)
+        self._max_length = min(limit, positions) if positions > 0 else limit
+
+    def __call__(self, inputs: Sequence[Input]) -> np.ndarray:
+        encoded = self.tokenize(inputs)
+        lengths = [len(ids) for ids in encoded["input_ids"]]
+        device = self.model.device
+        # A decoder finds the ends of a batch's texts by its pad token.
+        batch_size = self.batch_size if self.model.config.pad_token_id is not None else 1
+        order, outputs = [], []
+        with self.shortcuts():
+            for batch in length_batches(lengths, batch_size, device, self.pads):
+                tensors = {key: self._pad(key, [rows[i] for i in batch]) for key, rows in encoded.items()}
+                outputs.append(self.model(**{key: t.to(device) for key, t in tensors.items()}).logits)
+                order += batch
+        logits = torch.cat(outputs).cpu().double()[np.argsort(order)]
+        return (logits.softmax(dim=1) if logits.shape[1] > 1 else logits.sigmoid()).numpy()
+
+    @contextmanager
+    def shortcuts(self) -> Iterator[None]:
+        with fast_inference(self._layers), first_token_only(self._last_products):
+            yield
+
+    def reach(self, texts: Sequence[str], field: int) -> int:
+        """How many characters of a field the model reads before it truncates."""
+        whole = len(texts[field])
+        if not self.tokenizer.is_fast or self.tokenizer.truncation_side != "right" or len(texts) > 2:
+            return whole
+        (encoding,) = self.tokenize([victim_input(texts)]).encodings
+        if len(encoding) < self._max_length:
+            return whole
+        spans = zip(encoding.offsets, encoding.sequence_ids, strict=True)
+        return max((end for (_, end), sequence in spans if sequence == field), default=0)
+
+    def tokenize(self, inputs: Sequence[Input]) -> Any:
+        return self.tokenizer(list(inputs), truncation=True, max_length=self._max_length)
+
+    def _pad(self, key: str, rows: list[list[int]]) -> torch.Tensor:
+        # `tokenizer.pad` takes longer than a small model does.
+        filler = self.tokenizer.pad_token_id if key == "input_ids" and self.pads else 0
+        padded = np.full((len(rows), len(rows[-1])), filler, dtype=np.int64)
+        for line, row in zip(padded, rows, strict=True):
+            line[: len(row)] = row
+        return torch.from_numpy(padded)
