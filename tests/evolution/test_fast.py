@@ -11,7 +11,7 @@ from textattack_hydra.evolution.fast import EFFORTS, fast_search
 from textattack_hydra.evolution.hydra import hydra_search
 from textattack_hydra.evolution.population import Population
 from textattack_hydra.evolution.problem import Outcome
-from textattack_hydra.evolution.readings import LabelBelief, ScoreBelief
+from textattack_hydra.evolution.scores_and_labels import LabelBelief, ScoreBelief
 from textattack_hydra.evolution.solutions import count
 from toys import RandomProblem
 

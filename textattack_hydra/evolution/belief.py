@@ -14,12 +14,15 @@ from threadpoolctl import ThreadpoolController
 
 from textattack_hydra.evolution.problem import Outcome
 
-# Parts of an effect's variance: shared with edits that point the same way, anywhere in the text; with
-# those at its own position that do; with all at its position; and its own.
+# Fitted by benchmarks/refit.py. Parts of an effect's variance: shared with edits that point the same way,
+# anywhere in the text; with those at its own position that do; with all at its position; and its own.
 ALIKE, ALIKE_HERE, HERE, OWN = 0.25, 0.55, 0.08, 0.12
 DRIFT = 0.15  # how far all effects may lean one way together
-NOISE, INTERPLAY = 0.01, 0.06  # variances of an answer, and for each further edit in it
-POSITION_DOUBT = 3.0  # answers that it takes to outweigh the prior on a position's importance
+INTERPLAY = 0.06  # the variance that each further edit adds to an answer
+# Set by hand:
+NOISE = 0.01  # the variance of an answer about one edit
+POSITION_DOUBT, TREND_DOUBT = 3.0, 1  # answers that it takes to outweigh the prior on their importance
+LEAST_VARIANCE = 1e-6  # rounding can take a variance below zero
 MOST_ANSWERS = 160  # the fit costs their number cubed
 
 # The matrices are small, and BLAS's idle threads spin on the cores that the victim needs next.
@@ -41,7 +44,23 @@ class Prior(NamedTuple):
         return Prior(*(values[edits] for values in self))
 
 
+class Posterior(NamedTuple):
+    """The result of a fit. The arrays have an entry, or a column, for each edit."""
+
+    offset: float  # the original's margin
+    offset_variance: float
+    mean: np.ndarray
+    variance: np.ndarray
+    deviation: np.ndarray  # the variance's root, at the belief's scale
+    # The covariance of the effects costs too much to form at each fit, so its rows are made from these.
+    with_offset: np.ndarray
+    explained: np.ndarray
+    importance: np.ndarray
+    trend: np.ndarray
+
+
 class Belief(ABC):
+    posterior: Posterior  # of the latest fit
     offset_variance = 0.0  # of the original's margin
 
     @one_thread
@@ -59,7 +78,7 @@ class Belief(ABC):
         self.tried = np.zeros(len(alike), dtype=int)
 
     @abstractmethod
-    def _readings(self, focus: Sequence[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _observed_margins(self, focus: Sequence[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The original's margin against each rival class, each answer's margins, and their variances."""
 
     @abstractmethod
@@ -67,12 +86,12 @@ class Belief(ABC):
         """Called by each fit with the answers' inverse Cholesky factor and whitened residuals."""
 
     @abstractmethod
-    def riders(self, insertions: np.ndarray) -> np.ndarray:
+    def worth_testing(self, insertions: np.ndarray) -> np.ndarray:
         """How worthwhile it is to test each edit along with an offspring, given the odds of inserting it."""
 
     @abstractmethod
     def has_room(self, edits: Sequence[int]) -> bool:
-        """Whether the answer about a solution would still be telling with one more rider."""
+        """Whether the answer about a solution would still be telling with one more edit."""
 
     def observe(self, edits: Sequence[int], outcome: Outcome) -> None:
         row = np.zeros(len(self.tried), dtype=np.float32)
@@ -83,62 +102,60 @@ class Belief(ABC):
     @one_thread
     def fit(self, size: int, focus: Sequence[int]) -> None:
         """Update the effects near `focus`, against the class that `size` edits are likeliest to reach."""
-        offsets, margins, noise = self._readings(focus)
+        offsets, margins, noise = self._observed_margins(focus)
         prior, asked = self.prior, self._asked
-        self._weights = self._importance[prior.positions]
-        self._trend = prior.trend * np.sqrt(self._trend_weight)
+        importance, trend = self._importance[prior.positions], prior.trend * np.sqrt(self._trend_weight)
         local = asked @ self._local
-        reach = asked @ self._shared + local * self._weights + np.outer(asked @ self._trend, self._trend)
+        reach = asked @ self._shared + local * importance + np.outer(asked @ trend, trend)
         covariance = reach @ asked.T + self.offset_variance + np.diag(noise)
-        inverse = solve_triangular(
-            cholesky(covariance, lower=True, check_finite=False),
-            np.eye(len(asked)),
-            lower=True,
-            check_finite=False,
-        )
+        factor = cholesky(covariance, lower=True, check_finite=False)
+        inverse = solve_triangular(factor, np.eye(len(asked)), lower=True, check_finite=False)
         residuals = inverse @ (margins - offsets - (asked @ prior.mean)[:, None])
-        self._explained = inverse @ reach
+        explained = inverse @ reach
         offset_explained = inverse.sum(axis=1) * self.offset_variance
-        self._with_offset = -offset_explained @ self._explained
-        self._offset_left = self.offset_variance - offset_explained @ offset_explained
-        before = np.diag(self._shared) + np.diag(self._local) * self._weights + self._trend**2
-        self.variance = np.maximum(before - (self._explained**2).sum(axis=0), 0)
-        means = prior.mean + residuals.T @ self._explained
+        with_offset = -offset_explained @ explained
+        offset_left = self.offset_variance - offset_explained @ offset_explained
+        before = np.diag(self._shared) + np.diag(self._local) * importance + trend**2
+        variance = np.maximum(before - (explained**2).sum(axis=0), 0)
+        means = prior.mean + residuals.T @ explained
         offsets = offsets + offset_explained @ residuals
 
         self._learn(inverse, residuals)
-        rival = self._likeliest_rival(offsets, means, size) if len(offsets) > 1 else 0
-        self.offset, self.mean = offsets[rival], means[rival]
+        deviation = np.sqrt(self.scale * variance)
+        rival = self._likeliest_rival(offsets, means + deviation, size) if len(offsets) > 1 else 0
+        offset, mean = offsets[rival], means[rival]
+        self.posterior = Posterior(
+            offset, offset_left, mean, variance, deviation, with_offset, explained, importance, trend
+        )
         self._reweigh(inverse @ asked, inverse @ local, residuals)
 
     def covariance_with(self, edits: Sequence[int]) -> np.ndarray:
         """Of each effect with the margin of the solution that has these edits."""
-        rows = list(edits)
-        local = self._local[rows].sum(axis=0) * self._weights
-        before = self._shared[rows].sum(axis=0) + local + self._trend[rows].sum() * self._trend
-        covariance: np.ndarray = before - self._explained[:, rows].sum(axis=1) @ self._explained
-        return covariance + self._with_offset
+        rows, posterior = list(edits), self.posterior
+        local = self._local[rows].sum(axis=0) * posterior.importance
+        before = self._shared[rows].sum(axis=0) + local + posterior.trend[rows].sum() * posterior.trend
+        return before - posterior.explained[:, rows].sum(axis=1) @ posterior.explained + posterior.with_offset
 
     def margin(self, edits: Sequence[int], covariance: np.ndarray | None = None) -> tuple[float, float]:
         """The mean and variance of a solution's margin."""
-        rows = list(edits)
+        rows, posterior = list(edits), self.posterior
         covariance = self.covariance_with(rows) if covariance is None else covariance
-        variance = self._offset_left + (covariance + self._with_offset)[rows].sum()
-        return self.offset + self.mean[rows].sum(), max(variance, 1e-6)
+        variance = posterior.offset_variance + (covariance + posterior.with_offset)[rows].sum()
+        return posterior.offset + posterior.mean[rows].sum(), max(variance, LEAST_VARIANCE)
 
     def insertion_odds(self, edits: Sequence[int]) -> np.ndarray:
         """For each edit added to these: the margin in standard deviations, so above 0 a flip is likely."""
-        covariance = self.covariance_with(edits)
+        posterior, covariance = self.posterior, self.covariance_with(edits)
         mean, variance = self.margin(edits, covariance)
-        variances = np.maximum(variance + 2 * covariance + self.variance, 0) + noise_of(len(edits) + 1)
-        odds: np.ndarray = (mean + self.mean) / np.sqrt(self.scale * variances)
+        variances = np.maximum(variance + 2 * covariance + posterior.variance, 0) + noise_of(len(edits) + 1)
+        odds: np.ndarray = (mean + posterior.mean) / np.sqrt(self.scale * variances)
         odds[self.same_position[list(edits)].any(axis=0)] = -np.inf
         return odds
 
-    def _likeliest_rival(self, offsets: np.ndarray, means: np.ndarray, size: int) -> int:
+    def _likeliest_rival(self, offsets: np.ndarray, hopes: np.ndarray, size: int) -> int:
         starts = np.flatnonzero(np.diff(self.prior.positions, prepend=-1))
-        hoped = np.maximum.reduceat(means + np.sqrt(self.scale * self.variance), starts, axis=1)
-        return int((offsets + np.sort(hoped)[:, -size:].sum(axis=1)).argmax())
+        best_by_position = np.maximum.reduceat(hopes, starts, axis=1)
+        return int((offsets + np.sort(best_by_position)[:, -size:].sum(axis=1)).argmax())
 
     def _reweigh(self, asked: np.ndarray, local: np.ndarray, residuals: np.ndarray) -> None:
         """A few words carry most of a decision: widen the positions that moved it and narrow the others.
@@ -152,7 +169,7 @@ class Belief(ABC):
         self._importance = _damped(importance, moved, seen, POSITION_DOUBT)
         trend = asked @ self.prior.trend
         moved = ((pull @ self.prior.trend) ** 2).mean() / self.scale
-        self._trend_weight = float(_damped(np.array(self._trend_weight), moved, trend @ trend, 1))
+        self._trend_weight = float(_damped(np.array(self._trend_weight), moved, trend @ trend, TREND_DOUBT))
 
     def _keep(self, usefulness: np.ndarray) -> np.ndarray:
         kept = np.sort(np.argsort(-usefulness, kind="stable")[:MOST_ANSWERS])
@@ -161,10 +178,7 @@ class Belief(ABC):
 
 
 def _damped(weight: np.ndarray, moved: np.ndarray, seen: np.ndarray, doubt: float) -> np.ndarray:
-    updated: np.ndarray = np.sqrt(
-        weight * (doubt + np.maximum(moved, 0) * weight**2) / (doubt + seen * weight)
-    )
-    return updated
+    return np.sqrt(weight * (doubt + np.maximum(moved, 0) * weight**2) / (doubt + seen * weight))
 
 
 def noise_of(edits: int | np.ndarray) -> np.ndarray:

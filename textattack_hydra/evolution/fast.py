@@ -14,7 +14,7 @@ from textattack_hydra.evolution.belief import Belief, Prior
 from textattack_hydra.evolution.population import Population
 from textattack_hydra.evolution.problem import Problem
 from textattack_hydra.evolution.proposals import Bet, Edits, Proposer
-from textattack_hydra.evolution.readings import LabelBelief, ScoreBelief
+from textattack_hydra.evolution.scores_and_labels import LabelBelief, ScoreBelief
 from textattack_hydra.evolution.solutions import (
     Solution,
     assign,
@@ -114,7 +114,7 @@ class _Search:
             bets = proposer.bets(size, members[-3:])
             odds = bets[0].odds if bets else -math.inf
             wait = tactics.wait_for_smaller if fewest <= self.problem.cap else tactics.wait_for_first
-            if waited > self.effort.patience * wait * math.sqrt(len(belief.mean)) * max(odds - HOPELESS, 1):
+            if waited > self.effort.patience * wait * math.sqrt(len(belief.tried)) * max(odds - HOPELESS, 1):
                 return
 
             turns = tactics.turns if fewest < math.inf else tactics.turns_before_any_flip

@@ -11,10 +11,12 @@ from textattack_hydra.evolution.belief import Belief, noise_of
 
 Edits = tuple[int, ...]
 
+# Set by hand:
 TAILS = 5  # degrees of freedom: surprises are commoner than a Gaussian has it
 LIKELY = 1.0  # odds at which a larger solution has nothing more to offer
 BOUNDARY = -0.5  # odds at which a flip is anyone's guess, erring on the side of the smaller solution
 EXCHANGES = 6  # of a solution's edits, the weakest
+SUM_SHARE = 0.5  # a solution's variance is taken to be this much of the sum of its edits'
 
 
 class Bet(NamedTuple):
@@ -55,10 +57,11 @@ class Proposer:
         return sorted((bet for bet in bets if bet.odds > -np.inf), key=gain, reverse=True)
 
     def _less_one(self, edits: Edits) -> Iterator[Edits]:
-        return (_minus(edits, edit) for edit in sorted(edits, key=self._belief.mean.__getitem__)[:EXCHANGES])
+        weakest = sorted(edits, key=self._belief.posterior.mean.__getitem__)[:EXCHANGES]
+        return (_minus(edits, edit) for edit in weakest)
 
     def offspring(self, bet: Bet, group: int) -> Iterator[Edits]:
-        """The bet's offspring, best first. With `group` above 1, untried edits ride along.
+        """The bet's offspring, best first. With `group` above 1, each also tests untried edits.
 
         Most edits do next to nothing, so one answer clears a whole group of them.
         """
@@ -69,25 +72,25 @@ class Proposer:
             child = _plus(bet.parent, edit)
             spent[edit] = True
             if group > 1:
-                appeal = belief.riders(bet.insertions)
+                appeal = belief.worth_testing(bet.insertions)
                 appeal[spent | belief.same_position[list(child)].any(axis=0)] = -np.inf
                 for _ in range(group - 1):
-                    if appeal[rider := int(appeal.argmax())] == -np.inf or not belief.has_room(child):
+                    if appeal[extra := int(appeal.argmax())] == -np.inf or not belief.has_room(child):
                         break
-                    child, spent[rider] = _plus(child, rider), True
-                    appeal[belief.same_position[rider]] = -np.inf
+                    child, spent[extra] = _plus(child, extra), True
+                    appeal[belief.same_position[extra]] = -np.inf
             yield child if child not in self._seen else _plus(bet.parent, edit)
 
     def near_boundary(self, size: int, daring: float) -> Edits | None:
         """A solution whose label is anyone's guess, from the edits that look best in a random light."""
-        belief = self._belief
-        noise = daring * self._rng.standard_normal(len(belief.mean))
-        ranking = np.argsort(-belief.mean - noise * np.sqrt(belief.scale * belief.variance))
+        belief, posterior = self._belief, self._belief.posterior
+        noise = daring * self._rng.standard_normal(len(posterior.mean))
+        ranking = np.argsort(-posterior.mean - noise * posterior.deviation)
         _, firsts = np.unique(belief.prior.positions[ranking], return_index=True)
         order = ranking[np.sort(firsts)][:size]
         # The edits' own variances are close enough here, and spare a product for each prefix.
-        variances = np.cumsum(belief.variance[order]) * 0.5 + noise_of(np.arange(1, len(order) + 1))
-        odds = (belief.offset + np.cumsum(belief.mean[order])) / np.sqrt(belief.scale * variances)
+        variances = np.cumsum(posterior.variance[order]) * SUM_SHARE + noise_of(np.arange(1, len(order) + 1))
+        odds = (posterior.offset + np.cumsum(posterior.mean[order])) / np.sqrt(belief.scale * variances)
         shortest = int(np.argmax(odds > BOUNDARY)) if odds.max() > BOUNDARY else len(order) - 1
         lengths = [*range(shortest, len(order)), *range(shortest - 1, -1, -1)]
         prefixes = (tuple(sorted(order[: length + 1].tolist())) for length in lengths)

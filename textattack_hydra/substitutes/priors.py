@@ -1,7 +1,6 @@
 """What can be guessed about each substitution without asking the victim.
 
-The guesses come from MiniLM's table of word-piece vectors, with no pass through the network. The weights
-are rounded regressions of single edits' effects on small CNNs and transformers; see docs/fast-search.md.
+The guesses come from MiniLM's table of word-piece vectors, with no pass through the network.
 """
 
 from collections.abc import Sequence
@@ -16,6 +15,27 @@ from textattack_hydra.substitutes.words import Slot, find_words
 PRAISE = "good great excellent wonderful beautiful enjoyable brilliant love best charming pleasant superb"
 BLAME = "bad awful terrible horrible ugly boring stupid hate worst annoying unpleasant poor"
 FIRST_WORD = 1990  # from about here, the vocabulary runs from the commonest word to the rarest
+# Conventions, not fitted, that turn the logarithm of a word's rank into its rarity.
+LEAST_RANK, MIDDLE_LOG_RANK, MOST_LOG_RANK, LOG_RANK_STEP = 10, 8.5, 12.5, 1.5
+SPLIT_LOG_RANK, LOG_RANK_PER_PIECE = 9.8, 0.5  # a word in pieces is rarer than any whole one
+
+
+class Weights(NamedTuple):
+    """Rounded regressions of single edits' effects on small CNNs and transformers: benchmarks/refit.py."""
+
+    # On the spread's logarithm: rare, charged words matter more, and so do rare and distant substitutes.
+    word_rarity: float = 0.1
+    word_rarity_squared: float = -0.045
+    word_charge: float = 0.12
+    substitute_rarity: float = 0.18
+    substitute_charge: float = 0.06
+    closeness: float = -0.45
+    shift_size: float = 0.12
+    # On the mean: most edits weaken the evidence a little, more if they drain a word or go against the tone.
+    spread: float = 0.25
+    charge_lost: float = 0.1
+    shift_with_tone: float = -0.06
+    trend: float = 0.3  # how far a text's effects may follow the shift in valence, with either sign
 
 
 class Guesses(NamedTuple):
@@ -43,14 +63,13 @@ class _Vocabulary:
         encoded = self._tokenizer(list(words), add_special_tokens=False)["input_ids"]
         pieces = [ids or [self._tokenizer.unk_token_id] for ids in encoded]
         vectors = unit(np.array([self._table[ids].sum(axis=0) for ids in pieces]))
-        ranks = [
-            np.log(max(ids[0] - FIRST_WORD, 10)) if len(ids) == 1 else 9.8 + len(ids) / 2 for ids in pieces
-        ]
-        return vectors, (np.minimum(ranks, 12.5) - 8.5) / 1.5
+        whole = np.log([max(ids[0] - FIRST_WORD, LEAST_RANK) for ids in pieces])
+        counts = np.array([len(ids) for ids in pieces])
+        log_ranks = np.where(counts == 1, whole, SPLIT_LOG_RANK + LOG_RANK_PER_PIECE * counts)
+        return vectors, (np.minimum(log_ranks, MOST_LOG_RANK) - MIDDLE_LOG_RANK) / LOG_RANK_STEP
 
     def valence(self, vectors: np.ndarray) -> np.ndarray:
-        scores: np.ndarray = (vectors @ self._axis - self._neutral) / self._deviation
-        return scores
+        return (vectors @ self._axis - self._neutral) / self._deviation
 
 
 _vocabulary = cache(_Vocabulary)
@@ -60,7 +79,7 @@ def load_priors() -> None:
     _vocabulary()
 
 
-def guess_effects(text: str, slots: Sequence[Slot]) -> Guesses:
+def guess_effects(text: str, slots: Sequence[Slot], weights: Weights = Weights()) -> Guesses:  # noqa: B008
     vocabulary = _vocabulary()
     pairs = [(slot.word, substitute) for slot in slots for substitute in slot.substitutes]
     in_text = [word.text for word in find_words(text)]
@@ -74,12 +93,13 @@ def guess_effects(text: str, slots: Sequence[Slot]) -> Guesses:
     closeness = (vectors[old] * vectors[new]).sum(axis=1)
     shift, charge = valence[new] - valence[old], np.abs(valence)
     tone = np.tanh(valence[[numbers[word] for word in in_text]].sum() / np.sqrt(len(in_text)))
-    # Rare, charged words matter more, and so do rare and distant substitutes.
     spread = np.exp(
-        0.1 * rarity[old] - 0.045 * rarity[old] ** 2 + 0.12 * charge[old]
-        + 0.18 * rarity[new] + 0.06 * charge[new] - 0.45 * closeness + 0.12 * np.abs(shift)
+        weights.word_rarity * rarity[old] + weights.word_rarity_squared * rarity[old] ** 2
+        + weights.word_charge * charge[old] + weights.substitute_rarity * rarity[new]
+        + weights.substitute_charge * charge[new] + weights.closeness * closeness
+        + weights.shift_size * np.abs(shift)
     )  # fmt: skip
     spread /= np.sqrt((spread**2).mean())
-    # Most edits weaken the evidence a little, and more if they drain a word or go against the text's tone.
-    mean = 0.25 * spread + 0.1 * (charge[old] - charge[new]) - 0.06 * tone * shift
-    return Guesses(mean, spread, unit(vectors[new] - vectors[old]), 0.3 * shift, closeness)
+    mean = weights.spread * spread + weights.charge_lost * (charge[old] - charge[new])
+    mean += weights.shift_with_tone * tone * shift
+    return Guesses(mean, spread, unit(vectors[new] - vectors[old]), weights.trend * shift, closeness)
