@@ -16,8 +16,8 @@ from textattack_hydra.attack.problem import SlotSearch
 from textattack_hydra.defaults import MAX_MODIFICATION_RATE, QUERY_BUDGET
 from textattack_hydra.evolution.hydra import GENERATIONS
 from textattack_hydra.networks.encoders import CosineSimilarity, load_encoder
-from textattack_hydra.runs.pool import Pool
 from textattack_hydra.runs.rows import open_rows
+from textattack_hydra.runs.scheduling.pool import Pool
 from textattack_hydra.stops import Stop
 from textattack_hydra.substitutes.load import load_substitutes
 from textattack_hydra.victims.local.load import load_classifier

@@ -17,7 +17,7 @@ from textattack_hydra.networks import inference
         (transformations.WordSwap, "_get_replacement_words", 2),
         (transformations.WordSwapHowNet, "_get_replacement_words", 3),
         (search_methods.ParticleSwarmOptimization, "_turn", 5),
-        (search_methods.ParticleSwarmOptimization, "_compute_change_ratio", 3),
+        (search_methods.ParticleSwarmOptimization, "_compute_change_ratio", 4),
         (search_methods.ParticleSwarmOptimization, "_get_best_neighbors", 3),
     ],
 )

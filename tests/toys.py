@@ -43,6 +43,8 @@ def toy_similarity(original, candidates):
 class Counting:
     """Notes every text that reaches a victim."""
 
+    model = None
+
     def __init__(self, classify=toy_scores):
         self.classify, self.seen = classify, []
 

@@ -16,8 +16,8 @@ def test_a_staircase_counts_the_successes_within_each_limit():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("records", [[], [failure(1)], [success(1), failure(1, attack="pwws")]])
 def test_three_pictures_are_written_however_little_succeeded(tmp_path, records):
-    paths = write_plots(tmp_path, load_examples(write_run(tmp_path, records)))
-    assert [path.read_bytes()[:4] for path in paths] == [b"\x89PNG"] * 3
+    write_plots(tmp_path, load_examples(write_run(tmp_path, records)))
+    assert [path.read_bytes()[:4] for path in tmp_path.glob("*.png")] == [b"\x89PNG"] * 3
 
 
 def test_pooled_runs_give_each_attack_a_point_under_its_exact_name(tmp_path):

@@ -42,5 +42,5 @@ def test_every_token_of_a_text_past_the_window_counts_once(language_model):
 
 
 def test_a_folder_without_a_model_is_explained(tmp_path):
-    with pytest.raises(SetupError, match="to measure perplexity"):
+    with pytest.raises(SetupError, match="loaded for perplexity"):
         LanguageModel(str(tmp_path))

@@ -250,6 +250,6 @@ def test_the_goal_serves_textattacks_searches_and_the_search_names_the_goals_it_
     source, victim = load_substitutes(TABLE), Counting()
     greedy = textattack.Attack(ScoreBasedGoal(victim), [], source, textattack.search_methods.GreedySearch())
     assert greedy.attack(TWO_EDITS, 1).num_queries == len(victim.seen)
-    stock = textattack.goal_functions.UntargetedClassification(type("Wrapper", (), {"model": None})())
+    stock = textattack.goal_functions.UntargetedClassification(victim)
     with pytest.raises(SetupError, match="score-based"):
         textattack.Attack(stock, [], source, HydraTextSearch(toy_similarity)).attack(TWO_EDITS, 1)

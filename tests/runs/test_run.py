@@ -11,9 +11,9 @@ from textattack_hydra import HydraText
 from textattack_hydra.catalogue import runnable
 from textattack_hydra.errors import RunHalted, SetupError
 from textattack_hydra.runs.loading import open_victim
-from textattack_hydra.runs.pool import Pool
 from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.sample import Sample
+from textattack_hydra.runs.scheduling.pool import Pool
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.store.manifest import read_manifest
 from textattack_hydra.store.records import read_records

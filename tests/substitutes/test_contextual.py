@@ -82,6 +82,6 @@ def test_a_missing_model_says_how_to_get_it(monkeypatch):
     def offline(name):
         raise OSError("offline")
 
-    monkeypatch.setattr(masked_model.AutoTokenizer, "from_pretrained", offline)
+    monkeypatch.setattr(masked_model.AutoModelForMaskedLM, "from_pretrained", offline)
     with pytest.raises(SetupError, match="hf download"):
         masked_model.MaskedModel("cpu")

@@ -13,9 +13,9 @@ from textattack_hydra.commands.options import HARDEN_DEFAULTS, HardeningOptions
 from textattack_hydra.commands.report import write_findings
 from textattack_hydra.commands.training_file import SOURCES, overlap, read_enlarged, write_enlarged
 from textattack_hydra.errors import RunHalted, SetupError
-from textattack_hydra.evaluation.changes import Change, change_of_mean, change_of_share
 from textattack_hydra.evaluation.metrics import examples_of
 from textattack_hydra.evaluation.options import MetricOptions
+from textattack_hydra.evaluation.statistics import Change, change_of_mean, change_of_share
 from textattack_hydra.files.atomic import write_json
 from textattack_hydra.files.tables import writable_ending
 from textattack_hydra.options import take_options
@@ -110,7 +110,7 @@ class _Hardening:
                 if schedule.share:
                     self._say(f"Round {number} of {schedule.rounds}: attacking training rows.")
                     draw = math.ceil(schedule.share * len(rows) - 1e-9)
-                    self._attack(self._settings(model, seed=seed, rows=draw), rows, run_folder)
+                    self._attack(replace(self.settings, model=model, seed=seed, rows=draw), rows, run_folder)
                 write_enlarged(rows, runs, file)
             enlarged = read_enlarged(rows, file)
             if is_last and not (is_tunable and tunes_last):
@@ -129,7 +129,12 @@ class _Hardening:
         for name, model in [("before", self.settings.model), ("after", hardened)]:
             if model is not None:
                 self._say(f"Attacking held-out rows, {name} hardening.")
-                self._attack(self._settings(model, data=rows.table.source), rows, self.out / name, left_out)
+                self._attack(
+                    replace(self.settings, model=model, data=rows.table.source),
+                    rows,
+                    self.out / name,
+                    left_out,
+                )
                 summary = write_findings(run := read_run(self.out / name), metrics, self.settings.device)
                 warnings += [f"{name.capitalize()}: {note}" for note in caveats(summary, *summary["attacks"])]
                 examples.append(examples_of(run).set_index("row"))
@@ -141,11 +146,10 @@ class _Hardening:
         changes = {"clean_accuracy": change_of_share(*right), **_attack_changes(examples, metrics)}
         return {"changes": changes, "warnings": warnings}
 
-    def _settings(self, model: Any, **changes: Any) -> Settings:
-        return replace(self.settings, model=model, **changes)
-
     def _open(self, model: Any, rows: Rows) -> Accuracy:
-        settings = self._settings(model, rows=None, min_words=None, max_words=None, precision="full")
+        settings = replace(
+            self.settings, model=model, rows=None, min_words=None, max_words=None, precision="full"
+        )
         return Accuracy(settings, Sample(rows, settings), self.ledger)
 
     def _attack(self, settings: Settings, rows: Rows, folder: Path, left_out: Container[int] = ()) -> None:

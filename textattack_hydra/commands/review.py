@@ -8,20 +8,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from textattack_hydra.errors import SetupError
-from textattack_hydra.evaluation.ratings import (
-    CLASS,
-    ITEM,
-    NATURALITY,
-    TEXT,
-    Entry,
-    Group,
-    Key,
-    Review,
-    entries_by_item,
-    read_sheet,
-    tally,
-)
+from textattack_hydra.evaluation import ratings
+from textattack_hydra.evaluation.ratings import CLASS, ITEM, NATURALITY, TEXT, Entry, Group, Key, Review
 from textattack_hydra.files.tables import write_sheet
 from textattack_hydra.store.manifest import read_manifest
 from textattack_hydra.store.records import Record, read_records
@@ -54,7 +45,7 @@ def write_review(
     runs = list({Path(run).resolve(): run for run in runs}.values())
     key = _draw(runs, examples, seed)
     # An item's code is a hash, so sorting by it shuffles the sheet.
-    shown = dict(sorted(entries_by_item(key).items()))
+    shown = dict(sorted(ratings.entries_by_item(key).items()))
     context = ["context"] if any(entry["context"] is not None for entry in shown.values()) else []
     write_sheet(
         out / SHEET,
@@ -71,15 +62,14 @@ def read_review(key: str | Path, sheets: Sequence[str | Path], encoding: str | N
     """Report on one filled sheet a rater. `key` is the review's folder, or the key file in it."""
     path = Path(key) / KEY if Path(key).is_dir() else Path(key)
     try:
-        content = json.loads(path.read_bytes())
-        answers = Key(classes=content["classes"], groups=content["groups"])
-    except (OSError, ValueError, LookupError, TypeError) as error:
+        answers = msgspec.convert(json.loads(path.read_bytes()), Key)
+    except (OSError, ValueError) as error:
         raise SetupError(
             f"{path} is not a review's key. Name the folder that `review write` made."
         ) from error
     if not sheets or len({Path(sheet).resolve() for sheet in sheets}) < len(sheets):
         raise SetupError("Name each rater's filled sheet once.")
-    return tally(answers, [read_sheet(Path(sheet), answers, encoding) for sheet in sheets])
+    return ratings.tally(answers, [ratings.read_sheet(Path(sheet), answers, encoding) for sheet in sheets])
 
 
 def _code(*parts: Any) -> str:

@@ -9,8 +9,7 @@ from msgspec.structs import asdict
 
 from textattack_hydra.commands.options import TRANSFER_OPTIONS
 from textattack_hydra.errors import SetupError, VictimError
-from textattack_hydra.evaluation import statistics
-from textattack_hydra.evaluation.changes import change_of_share
+from textattack_hydra.evaluation.statistics import change_of_share, proportion
 from textattack_hydra.files.atomic import write_json
 from textattack_hydra.files.tables import Table
 from textattack_hydra.runs.rows import Columns, Row, Rows
@@ -58,7 +57,7 @@ def transfer(run: str | Path, model: Any, out: str | Path | None = None, **optio
         before, after = before[answered], after[answered]
         attacks[attack] = {
             "accuracy": change_of_share(before, after),
-            "transfer_rate": statistics.proportion(int((before & ~after).sum()), int(before.sum())),
+            "transfer_rate": proportion(int((before & ~after).sum()), int(before.sum())),
             "left_out": len(own) - len(answered),
         }
     if not any(figures["accuracy"]["before"]["n"] for figures in attacks.values()):

@@ -9,27 +9,12 @@ from urllib.parse import urlsplit
 from textattack_hydra.errors import SetupError
 
 # Harper's rules on agreement, inflection and a/an: the errors that swapping one word can cause.
-HARPER_FORM_RULES = frozenset(
-    {
-        "AdjectiveDoubleDegree",
-        "AnA",
-        "CriteriaPhenomena",
-        "DidPast",
-        "HavePronoun",
-        "IAmAgreement",
-        "InflectedVerbAfterTo",
-        "MassNouns",
-        "NominalWants",
-        "OneOfTheSingular",
-        "PronounInflectionBe",
-        "PronounVerbAgreement",
-        "RegularIrregulars",
-        "SimplePastToPastParticiple",
-        "ThereIsAgreement",
-        "ThisTypeOfThing",
-        "WillNonLemma",
-    }
-)
+_FORM_RULES = """
+    AdjectiveDoubleDegree AnA CriteriaPhenomena DidPast HavePronoun IAmAgreement InflectedVerbAfterTo
+    MassNouns NominalWants OneOfTheSingular PronounInflectionBe PronounVerbAgreement RegularIrregulars
+    SimplePastToPastParticiple ThereIsAgreement ThisTypeOfThing WillNonLemma
+"""
+HARPER_FORM_RULES = frozenset(_FORM_RULES.split())
 
 
 class Checker(NamedTuple):
@@ -53,10 +38,8 @@ def open_checker(choice: str = "harper") -> AbstractContextManager[Checker]:
 
 @contextmanager
 def _harper() -> Iterator[Checker]:
-    try:
-        import harper
-    except ImportError as error:
-        raise SetupError("The Harper grammar checker is missing. Run: pip install harper-py") from error
+    import harper
+
     linter = harper.Linter()
 
     def errors(text: str) -> list[str]:

@@ -15,30 +15,18 @@ from textattack_hydra.store.run import Run, read_run
 
 # Failures of the run and not of the search: they are no evidence that the model is robust.
 INCONCLUSIVE = [stop.value for stop in Stop if stop.ending == "untested"]
-QUALITY_COLUMNS = (
-    "similarity",
-    "perplexity",
-    "original_perplexity",
-    "grammar_errors_added",
-    "original_grammar_errors",
-)
+QUALITY_MEANS = ("similarity", "perplexity", "original_perplexity", "grammar_errors_added")
+QUALITY_COLUMNS = (*QUALITY_MEANS, "original_grammar_errors")
+SIZES = ("words_changed", "modification_rate")
 
 EXAMPLE = ["run", "row"]  # what pairs two attacks' results, also when folders are pooled
 COLUMNS: dict[str, Any] = {
     "run": object,
     "row": int,
-    "id": object,
-    "attack": object,
-    "status": object,
-    "stop_reason": object,
-    "label": object,
-    "adversarial_label": object,
-    "correct": bool,
-    "attacked": bool,
-    "success": bool,
+    **dict.fromkeys(("id", "attack", "status", "stop_reason", "label", "adversarial_label"), object),
+    **dict.fromkeys(("correct", "attacked", "success"), bool),
     "words": int,
-    "words_changed": float,
-    "modification_rate": float,
+    **dict.fromkeys(SIZES, float),
     "queries": int,
     "queries_to_success": float,
     "seconds": float,
@@ -47,24 +35,10 @@ COLUMNS: dict[str, Any] = {
     **dict.fromkeys(QUALITY_COLUMNS, float),
 }
 # Averaged over successes, the only rows in which they are not NaN.
-SUCCESS_MEANS = (
-    "words_changed",
-    "modification_rate",
-    "common_words_changed",
-    "common_modification_rate",
-    "queries_to_success",
-    "similarity",
-    "perplexity",
-    "original_perplexity",
-    "grammar_errors_added",
-)
+SUCCESS_MEANS = (*SIZES, *(f"common_{size}" for size in SIZES), "queries_to_success", *QUALITY_MEANS)
 PAIRED = (
-    "modification_rate",
-    "common_modification_rate",
-    "queries",
-    "similarity",
-    "perplexity",
-    "grammar_errors_added",
+    *("modification_rate", "common_modification_rate", "queries"),
+    *("similarity", "perplexity", "grammar_errors_added"),
 )
 
 
@@ -143,7 +117,7 @@ def summarise_examples(examples: pd.DataFrame, attacks: Sequence[str]) -> dict[s
     own = {name: examples[examples["attack"] == name].set_index(EXAMPLE) for name in attacks}
     broken_by_all = list(set.intersection(*(set(rows.index[rows["success"]]) for rows in own.values())))
     for rows in own.values():
-        for size in ("words_changed", "modification_rate"):
+        for size in SIZES:
             rows[f"common_{size}"] = rows[size].where(rows.index.isin(broken_by_all))
     first = own[attacks[0]]
     return {

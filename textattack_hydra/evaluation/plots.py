@@ -36,15 +36,10 @@ STYLE: Any = {
 }
 
 
-def write_plots(folder: str | Path, examples: pd.DataFrame) -> list[Path]:
-    plots = {
-        Path(folder) / "success_by_queries.png": plot_success_by_queries,
-        Path(folder) / "success_by_words.png": plot_success_by_words,
-        Path(folder) / "words_by_queries.png": plot_words_by_queries,
-    }
-    for path, plot in plots.items():
-        plot(examples, path)
-    return list(plots)
+def write_plots(folder: Path, examples: pd.DataFrame) -> None:
+    plot_success_by_queries(examples, folder / "success_by_queries.png")
+    plot_success_by_words(examples, folder / "success_by_words.png")
+    plot_words_by_queries(examples, folder / "words_by_queries.png")
 
 
 def plot_success_by_queries(examples: pd.DataFrame, path: str | Path) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypedDict
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
@@ -60,6 +61,28 @@ def mcnemar(ours: ArrayLike, theirs: ArrayLike) -> PairedTest:
 def wilcoxon(ours: ArrayLike, theirs: ArrayLike) -> PairedTest:
     """Wilcoxon's signed-rank test, leaving out equal pairs."""
     return _paired(ours, theirs, stats.wilcoxon)
+
+
+class Change(TypedDict):
+    before: Estimate
+    after: Estimate
+    change: Estimate  # after less before, on the rows that have both
+    p: float | None
+
+
+def change_of_share(before: pd.Series, after: pd.Series) -> Change:
+    """Of yes-or-no outcomes, indexed by row."""
+    old, new = (proportion(int(side.sum()), len(side)) for side in (before, after))
+    before, after = before.astype(float).align(after.astype(float))
+    p = mcnemar(after, before)["p"]
+    return {"before": old, "after": new, "change": mean(after - before), "p": p}
+
+
+def change_of_mean(before: pd.Series, after: pd.Series) -> Change:
+    """Of numbers indexed by row, NaN where a row has none."""
+    before, after = before.align(after)
+    old, new, change = (mean(np.asarray(side)) for side in (before, after, after - before))
+    return {"before": old, "after": new, "change": change, "p": wilcoxon(after, before)["p"]}
 
 
 def _paired(ours: ArrayLike, theirs: ArrayLike, test: Callable[[NDArray[np.float64]], Any]) -> PairedTest:

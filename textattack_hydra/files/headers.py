@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -171,14 +172,6 @@ def delimited_grid(
     return Grid(path, lines, header._replace(cells=cells))
 
 
-@dataclass(frozen=True)
-class _SheetLines:
-    rows: list[list[Any]]
-
-    def __call__(self) -> Lines:
-        return enumerate(self.rows, 1)
-
-
 def _sheet_cell(cell: Any) -> Any:
     from python_calamine import CellError
 
@@ -200,7 +193,7 @@ def workbook_grid(path: Path, expected: Collection[str]) -> Grid:
                     rows = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
                         preserve_errors=True
                     )
-                    lines = _SheetLines([[_sheet_cell(cell) for cell in row] for row in rows])
+                    lines = partial(enumerate, [[_sheet_cell(cell) for cell in row] for row in rows], 1)
                     grids[sheet.name] = Grid(path, lines, _find_header(lines(), expected))
     except CalamineError as error:
         raise SetupError(f"{path} cannot be read as a workbook ({error}). Save it again as .xlsx.") from error

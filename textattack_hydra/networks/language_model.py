@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM
 
 from textattack_hydra.errors import SetupError
-from textattack_hydra.networks.inference import check_device
+from textattack_hydra.networks.pretrained import load_pretrained
 
 # Each token costs a row of logits as long as the vocabulary: 200 MB for this many with GPT-2.
 TOKENS_AT_ONCE = 1024
@@ -15,12 +15,7 @@ TOKENS_AT_ONCE = 1024
 
 class LanguageModel:
     def __init__(self, name: str, device: str = "cpu") -> None:
-        check_device(device)
-        try:
-            self.tokenizer = AutoTokenizer.from_pretrained(name)
-            self.model = AutoModelForCausalLM.from_pretrained(name).to(device).eval()
-        except (OSError, ValueError) as error:
-            raise SetupError(f"Cannot load {name!r} to measure perplexity: {error}") from error
+        self.model, self.tokenizer = load_pretrained(AutoModelForCausalLM, name, device, "perplexity")
         if self.tokenizer.bos_token_id is None:
             raise SetupError(
                 f"{name!r} has no start-of-text token. Choose a model like GPT-2 for perplexity."

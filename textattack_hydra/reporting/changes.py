@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from textattack_hydra.evaluation.changes import Change
+from textattack_hydra.evaluation.statistics import Change
 from textattack_hydra.reporting.tables import COLUMNS, Column, estimate_cell, print_grid
 from textattack_hydra.reporting.wording import counted
 

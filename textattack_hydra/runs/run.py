@@ -16,10 +16,10 @@ from textattack_hydra.catalogue import look_up
 from textattack_hydra.errors import RunHalted, SetupError
 from textattack_hydra.runs.checks import Checked, check_setup
 from textattack_hydra.runs.loading import open_substitutes, open_victim
-from textattack_hydra.runs.runner import Job, Runner
 from textattack_hydra.runs.sample import Sample
+from textattack_hydra.runs.scheduling.runner import Job, Runner
+from textattack_hydra.runs.scheduling.workers import run_on_workers
 from textattack_hydra.runs.settings import Settings
-from textattack_hydra.runs.workers import run_on_workers
 from textattack_hydra.store.folder import earlier_manifest, open_folder
 from textattack_hydra.store.manifest import Manifest
 from textattack_hydra.store.records import Record, read_records
@@ -53,13 +53,13 @@ def attack_sample(settings: Settings, sample: Sample, out: Path, ledger: Ledger)
             print(*checked.notes, sep="\n", file=sys.stderr)
         attacks = checked.plan.attacks
         total = len(sample) * len(attacks)
-        jobs = (Job(row, name) for row in sample for name in attacks if not folder.has(row.number, name))
-        if settings.uses_ray and folder.records < total:
-            records = run_on_workers(settings, checked.plan, jobs, total - folder.records)
+        jobs = (Job(row, name) for row in sample for name in attacks if (row.number, name) not in folder.done)
+        if settings.uses_ray and len(folder.done) < total:
+            records = run_on_workers(settings, checked.plan, jobs, total - len(folder.done))
         else:
             records = _run_here(runner, jobs, settings, ledger)
         pause = 1 if sys.stderr.isatty() else SECONDS_A_LOG_LINE
-        bar = {"total": total, "initial": folder.records, "smoothing": 0, "mininterval": pause}
+        bar = {"total": total, "initial": len(folder.done), "smoothing": 0, "mininterval": pause}
         for record in tqdm(records, unit="example", disable=settings.quiet, **bar):
             folder.add(record)
 

@@ -15,23 +15,14 @@ from textattack_hydra.store.records import RESULTS, Record, as_line, read_record
 
 
 class RunFolder:
-    """Knows which jobs are done at the cost of a byte each."""
-
     def __init__(self, results: BinaryIO) -> None:
         self._results = results
-        self._done: dict[str, bytearray] = {}
-        self.records = 0
-
-    def has(self, row: int, attack: str) -> bool:
-        return any(self._done.get(attack, b"")[row : row + 1])
+        self.done: set[tuple[int, str]] = set()  # by row and attack
 
     def add(self, record: Record) -> None:
         self._results.write(as_line(record))
         self._results.flush()
-        done = self._done.setdefault(record.attack, bytearray())
-        done.extend(bytes(max(0, record.row + 1 - len(done))))
-        done[record.row] = 1
-        self.records += 1
+        self.done.add((record.row, record.attack))
 
 
 def earlier_manifest(path: Path) -> Manifest | None:

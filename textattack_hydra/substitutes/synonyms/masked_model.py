@@ -7,10 +7,10 @@ from functools import cache
 from typing import NamedTuple
 
 import torch
-from transformers import AutoModelForMaskedLM, AutoTokenizer
+from transformers import AutoModelForMaskedLM
 
-from textattack_hydra.errors import SetupError
-from textattack_hydra.networks.inference import check_device, fast_inference, large_layers
+from textattack_hydra.networks.inference import fast_inference, large_layers
+from textattack_hydra.networks.pretrained import load_pretrained
 from textattack_hydra.substitutes.words import Word
 
 MODEL = "distilbert/distilbert-base-uncased"
@@ -34,15 +34,7 @@ class MaskedModel:
     """
 
     def __init__(self, device: str) -> None:
-        self.device = check_device(device)
-        try:
-            self._tokenizer = AutoTokenizer.from_pretrained(MODEL)
-            self._model = AutoModelForMaskedLM.from_pretrained(MODEL).to(self.device).eval()
-        except OSError as error:
-            raise SetupError(
-                f"The contextual substitutes need the model {MODEL}, which could not be loaded. Run "
-                f"`hf download {MODEL}` with a network, or choose the substitutes 'wordnet'. ({error})"
-            ) from error
+        self._model, self._tokenizer = load_pretrained(AutoModelForMaskedLM, MODEL, device, "substitutes")
         self._token_ids = self._tokenizer.get_vocab()
         self._layers = large_layers(self._model)
 
@@ -75,7 +67,7 @@ class MaskedModel:
         passage.append(self._tokenizer.sep_token_id)
         model = self._model
         with fast_inference(self._layers):
-            states = model.distilbert(torch.tensor([passage], device=self.device)).last_hidden_state[0]
+            states = model.distilbert(torch.tensor([passage], device=model.device)).last_hidden_state[0]
             # The output layer is a third of the model, so only the wanted positions go through it.
             wanted = states[[1 + position - first for position in positions]]
             hidden = model.vocab_layer_norm(model.activation(model.vocab_transform(wanted)))

@@ -3,7 +3,10 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Annotated
 from unicodedata import normalize
+
+import msgspec
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.substitutes.source import SubstituteSource
@@ -17,14 +20,12 @@ class WordSwapTable(SubstituteSource):
 
     def __init__(self, table: Mapping[str, Sequence[str]]) -> None:
         super().__init__()
-        if not isinstance(table, Mapping) or not table:
-            raise SetupError(f"{_EXPECTED}; got {table!r:.60}.")
+        try:
+            checked = msgspec.convert(table, Annotated[dict[str, list[str]], msgspec.Meta(min_length=1)])
+        except ValueError as error:
+            raise SetupError(f"{_EXPECTED}. {error}.") from error
         self._table: dict[str, list[str]] = {}
-        for word, substitutes in table.items():
-            if not isinstance(substitutes, list | tuple) or not all(
-                isinstance(entry, str) for entry in (word, *substitutes)
-            ):
-                raise SetupError(f"{_EXPECTED}; got {word!r}: {substitutes!r:.60}.")
+        for word, substitutes in checked.items():
             self._table.setdefault(_key(word), []).extend(substitutes)
         self.entries = len(self._table)
 

@@ -11,8 +11,8 @@ import torch
 from textattack_hydra.errors import HydraError, RunHalted
 from textattack_hydra.runs.checks import Plan
 from textattack_hydra.runs.loading import open_substitutes, open_victim
-from textattack_hydra.runs.local_ray import ray_session
-from textattack_hydra.runs.runner import Job, Runner
+from textattack_hydra.runs.scheduling.local_ray import ray_session
+from textattack_hydra.runs.scheduling.runner import Job, Runner
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.records import Record

@@ -18,8 +18,8 @@ from textattack_hydra.edits import spans_of
 from textattack_hydra.errors import RunHalted, SetupError, VictimError
 from textattack_hydra.networks.encoders import CosineSimilarity, load_encoder
 from textattack_hydra.runs.checks import Plan
-from textattack_hydra.runs.pool import Pool
 from textattack_hydra.runs.rows import Row
+from textattack_hydra.runs.scheduling.pool import Pool
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.records import Record

@@ -7,7 +7,7 @@ is paused, and the questions of all paused examples are answered in one call.
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from greenlet import getcurrent, greenlet
 
@@ -24,8 +24,7 @@ class _Task:
     resumed_at: float = 0.0
 
 
-@dataclass
-class _Question:
+class _Question(NamedTuple):
     service: Service
     items: list[Any]
     task: _Task

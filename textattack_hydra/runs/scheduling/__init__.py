@@ -1,0 +1,1 @@
+"""Attacking many rows at once: pooled in one process, or spread over workers."""
