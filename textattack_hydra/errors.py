@@ -10,7 +10,22 @@ class SetupError(HydraError, ValueError):
 
 
 class VictimError(HydraError, RuntimeError):
-    """The model gave no usable answer to one call. A run records the row as an error and goes on."""
+    """The model gave no usable answer about a text.
+
+    The message goes into the run's files. The model's own words, which may hold a secret, are the `detail`.
+    """
+
+    def __init__(self, message: str, detail: str = "") -> None:
+        super().__init__(message)
+        self.detail = detail
+
+    @property
+    def explained(self) -> str:
+        return f"{self} {self.detail:.300}".strip()
+
+
+class UnknownClass(VictimError):
+    label = ""
 
 
 class RunHalted(HydraError, RuntimeError):

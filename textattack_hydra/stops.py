@@ -3,38 +3,38 @@
 from enum import StrEnum
 from typing import Literal, Self
 
-# What a row counts as when it ends for this reason without a success.
-Ending = Literal["held", "untested", "skipped", "bad row", "outage"]
+# What a row counts as when it ends for this reason without a success. Only "held" is evidence of robustness.
+Ending = Literal["held", "skipped", "cut off", "untested", "unanswered"]
 
 
 class Stop(StrEnum):
     ending: Ending
-    wording: str
+    wording: str  # follows a number of rows
 
     def __new__(cls, value: str, ending: Ending = "held", wording: str = "") -> Self:
         stop = str.__new__(cls, value)
         stop._value_, stop.ending, stop.wording = value, ending, wording
         return stop
 
-    CONVERGED = "converged", "held", "The search stopped improving"
-    PROVEN_MINIMAL = "proven minimal", "held", "No smaller change would do"
-    GENERATIONS = "generations", "held", "The search used all its generations"
-    REPEATS = "repeats", "held", "The search found nothing new to ask"
-    OVER_CAP = "over cap", "held", "Flipped only by changing too many words"
-    BUDGET_SPENT = "budget spent", "held", "The query budget ran out"
-    UNCONFIRMED = "unconfirmed", "held", "A flip did not repeat"
-    TIMED_OUT = "timed out", "untested", "The time limit ran out"
-    NO_SUBSTITUTES = "no substitutes", "untested", "No word had a substitute"
-    MISCLASSIFIED = "misclassified", "skipped", "Wrong before any change"
-    ALREADY_AT_TARGET = "already at target", "skipped", "Already in the target class"
-    BAD_ROW = "bad row", "bad row", "A bad text or label"
-    VICTIM_ERROR = "victim error", "outage", "The model gave no usable answer"
-    ATTACK_ERROR = "attack error", "outage", "The attack itself failed"
+    CONVERGED = "converged", "held", "the search stopped improving"
+    PROVEN_MINIMAL = "proven minimal", "held", "no smaller change would do"
+    GENERATIONS = "generations", "held", "the search reached its own limit"
+    REPEATS = "repeats", "held", "the search found nothing new to ask"
+    OVER_CAP = "over cap", "held", "flipped only by changing too many words"
+    MISCLASSIFIED = "misclassified", "skipped", "wrong before any change"
+    ALREADY_AT_TARGET = "already at target", "skipped", "already in the target class"
+    BUDGET_SPENT = "budget spent", "cut off", "cut off by the query budget"
+    UNCONFIRMED = "unconfirmed", "cut off", "flipped once but not again"
+    TIMED_OUT = "timed out", "untested", "timed out"
+    NO_SUBSTITUTES = "no substitutes", "untested", "had no word to substitute"
+    BAD_ROW = "bad row", "untested", "had a bad text or label"
+    UNANSWERED = "unanswered", "unanswered", "got no class for some edited texts"
+    VICTIM_ERROR = "victim error", "unanswered", "got no usable answer from the model"
+    ATTACK_ERROR = "attack error", "unanswered", "made the attack itself fail"
 
     @property
-    def is_retried(self) -> bool:
-        """Whether a resumed run attacks the row again."""
-        return self.ending == "outage"
+    def settles(self) -> bool:
+        return self.ending in ("held", "skipped")
 
 
 class SearchOver(Exception):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +27,7 @@ class Criterion:
     original: Answer
     label: str
     target: str | None
+    knows_classes: bool = True  # whether an answer that is no class has been refused already
 
     @property
     def skip(self) -> Stop | None:
@@ -34,10 +36,15 @@ class Criterion:
             return Stop.ALREADY_AT_TARGET
         return None if _is(self.original, self.label) else Stop.MISCLASSIFIED
 
+    def is_answer(self, answer: Answer) -> bool:
+        if self.knows_classes:
+            return answer.label is not None
+        return answer.names_a_class or _is(answer, self.label) or _is(answer, self.target)
+
     def flips(self, answer: Answer) -> bool:
         if self.target is not None:
             return _is(answer, self.target)
-        return answer.label is not None and not _is(answer, self.label)
+        return self.is_answer(answer) and not _is(answer, self.label)
 
     def outcome(self, answer: Answer, edits: int) -> Outcome:
         """From labels, f1 is infinite for a success and otherwise the number of edits.
@@ -73,7 +80,7 @@ class Task:
 
     def criterion(self, example: Example, original: Answer, classes: Classes) -> Criterion:
         if original.label is None:
-            raise VictimError("The model named no class for the original text.")
+            raise copy(original.error or VictimError("The model named no class for the original text."))
         classes = classes.including(original.scores or [original.label])
 
         def named(label: object, role: str) -> str:
@@ -94,4 +101,5 @@ class Task:
             if not (choices := list(choices) if isinstance(choices, list | tuple) else [choices]):
                 raise SetupError(f"The target mapping has no class for the label {label!r}.")
             target = example.random(self.seed, "target").choice(choices)
-        return Criterion(self.mode, original, label, None if target is None else named(target, "The target"))
+        aim = None if target is None else named(target, "The target")
+        return Criterion(self.mode, original, label, aim, classes.complete)

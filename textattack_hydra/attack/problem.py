@@ -7,11 +7,11 @@ from random import Random
 
 from textattack_hydra.attack.engine import SearchResult
 from textattack_hydra.attack.referee import Referee
-from textattack_hydra.edits import FrontMember, Spans, edits_of
+from textattack_hydra.edits import Spans
 from textattack_hydra.errors import SetupError
 from textattack_hydra.evolution.population import Member
 from textattack_hydra.evolution.problem import Outcome
-from textattack_hydra.evolution.solutions import Solution, count, original
+from textattack_hydra.evolution.solutions import Solution, original
 from textattack_hydra.networks.encoders import Similarity
 from textattack_hydra.stops import SearchOver, Stop
 from textattack_hydra.substitutes.words import Slot, apply_edits
@@ -82,22 +82,15 @@ class TextProblem:
         return [self._similarities[solution] for solution in solutions]
 
     def result(self, stop: Stop, choice: Solution | None, population: Sequence[Member] = ()) -> SearchResult:
-        front = [
-            FrontMember(
-                edits=edits_of(self.example.text, self.spans(member.solution)),
-                score=member.outcome.f1 if self.referee.criterion.mode == "score" else None,
-                success=member.outcome.success,
-            )
-            for member in population
-        ]
+        front = [self.referee.member(self.spans(each.solution), each.outcome) for each in population]
         return SearchResult(stop, None if choice is None else self.spans(choice), front)
 
     def _ask(self, solutions: list[Solution]) -> None:
         step = self.referee.gate.victim.batch_size  # a long text's neighbourhood would not fit in memory
         for start in range(0, len(solutions), step):
             batch = solutions[start : start + step]
-            inputs = [self.example.input(self.spans(solution)) for solution in batch]
-            for solution, trial in zip(batch, self.referee.judge(inputs, [*map(count, batch)]), strict=True):
+            spans = [self.spans(solution) for solution in batch]
+            trials = self.referee.judge([*map(self.example.input, spans)], [*map(len, spans)])
+            for solution, edits, trial in zip(batch, spans, trials, strict=True):
                 self.outcomes[solution] = trial.outcome
-                if trial.outcome.success:
-                    self.referee.note_flip(self.spans(solution), trial)
+                self.referee.note(edits, trial)

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from textattack_hydra.attack.criterion import Task
 from textattack_hydra.attack.example import Example
-from textattack_hydra.attack.gate import Gate
-from textattack_hydra.edits import Spans
+from textattack_hydra.attack.gate import ASKINGS, Gate
+from textattack_hydra.edits import FrontMember, Spans, edits_of
+from textattack_hydra.errors import VictimError
 from textattack_hydra.evolution.problem import Outcome
+from textattack_hydra.stops import SearchOver
 from textattack_hydra.substitutes.words import find_words
 from textattack_hydra.victims.answers import Answer, Input
 
@@ -32,48 +34,103 @@ class Referee:
         answer = gate.original(example.input())
         self.criterion = task.criterion(example, answer, gate.victim.classes)
         self.original = self._trial(answer, 0, gate.queries)
-        self.flips: dict[Spans, Trial] = {}
-        self.smallest: Spans | None = None  # the first of the smallest flips, which may be over the cap
-        self.progress: list[list[int]] = []
+        self.flips: dict[Spans, Trial] = {}  # in the order in which they were met, some over the cap
+        self.near_miss: tuple[Spans, Outcome] | None = None  # the edited text that came closest
         self.unconfirmed = 0
+        self.unanswered: dict[int, VictimError | None] = {}  # by the hash of the text
         self._confirmed: set[int] = set()
 
-    def judge(self, inputs: Sequence[Input], edits: Sequence[int]) -> Iterator[Trial]:
+    @property
+    def smallest(self) -> Spans | None:
+        return min(self.flips, key=len, default=None)
+
+    @property
+    def progress(self) -> list[list[int]]:
+        """The queries spent, and the size, at each smaller flip within the cap."""
+        steps: list[list[int]] = []
+        for spans, trial in self.flips.items():
+            if len(spans) < (steps[-1][1] if steps else self.cap + 1):
+                steps.append([trial.queries, len(spans)])
+        return steps
+
+    def judge(self, inputs: Sequence[Input], edits: Sequence[int], confirms: bool = False) -> Iterator[Trial]:
         """Yield each text's trial as it arrives. Raises SearchOver where the budget or the time ends."""
         done = 0
         while done < len(inputs):
-            for answer, queries in self.gate.ask(inputs[done:]):
-                if self.gate.victim.rechecks and self.criterion.flips(answer):
-                    answer, queries = self._confirm(inputs[done], answer), self.gate.queries
+            for answer, queries in self._ask(inputs[done:]):
+                text = inputs[done]
+                if (confirms or self.gate.victim.rechecks) and self.criterion.flips(answer):
+                    answer, queries = self._confirm(text, answer), self.gate.queries
+                if not self.criterion.is_answer(answer):
+                    self.unanswered[hash(text)] = answer.error
                 done += 1
                 yield self._trial(answer, edits[done - 1], queries)
 
-    def note_flip(self, spans: Spans, trial: Trial) -> None:
-        """Offer a flip as an answer. A search that is cut short still returns the smallest."""
-        self.flips.setdefault(spans, trial)
-        if self.smallest is None or len(spans) < len(self.smallest):
-            self.smallest = spans
-            if len(spans) <= self.cap:
-                self.progress.append([trial.queries, len(spans)])
+    def note(self, spans: Spans, trial: Trial) -> None:
+        """Take a judged text as a possible answer. A search that is cut short still returns the smallest."""
+        if trial.outcome.success:
+            self.flips.setdefault(spans, trial)
+        elif self.criterion.is_answer(trial.answer) and self.is_nearer(trial.outcome):
+            self.near_miss = spans, trial.outcome
+
+    def is_nearer(self, outcome: Outcome) -> bool:
+        return self.near_miss is None or outcome.f1 > self.near_miss[1].f1
 
     def success(self, preferred: Spans | None) -> Spans | None:
         """The search's own choice if that flips within the cap, and otherwise the smallest that does."""
         known = (spans for spans in (preferred, self.smallest) if spans is not None and spans in self.flips)
         return next((spans for spans in known if len(spans) <= self.cap), None)
 
+    def upholds(self, spans: Spans) -> bool:
+        """Whether a flip holds when its text is asked about alone. One that does not is forgotten."""
+        trial = self.flips[spans]
+        try:
+            answer = self._confirm(self.example.input(spans), trial.answer)
+        except SearchOver:
+            self.flips = {
+                s: t for s, t in self.flips.items() if hash(self.example.input(s)) in self._confirmed
+            }
+            raise
+        if self.criterion.flips(answer):
+            self.flips[spans] = self._trial(answer, len(spans), trial.queries)
+        else:
+            del self.flips[spans]
+        return spans in self.flips
+
+    def member(self, spans: Spans, outcome: Outcome) -> FrontMember:
+        score = outcome.f1 if self.criterion.mode == "score" else None
+        return FrontMember(edits=edits_of(self.example.text, spans), score=score, success=outcome.success)
+
+    def _ask(self, inputs: Sequence[Input]) -> list[tuple[Answer, int]]:
+        """With no flip to confirm, the query that was kept for one goes to a text alone: its own proof."""
+        gate = self.gate
+        if (
+            gate.budget - gate.queries != 1
+            or gate.victim.rechecks
+            or self.success(None)
+            or gate.knows(inputs[0])
+        ):
+            return gate.ask(inputs)
+        gate.check_time()
+        self._confirmed.add(hash(inputs[0]))
+        return [(gate.ask_alone(inputs[0]), gate.queries)]
+
     def _trial(self, answer: Answer, edits: int, queries: int) -> Trial:
         visible = answer if self.criterion.mode == "score" else Answer(answer.label)
         return Trial(self.criterion.outcome(answer, edits), visible, queries)
 
     def _confirm(self, text: Input, answer: Answer) -> Answer:
-        """Ask again until the flips lead by `rechecks`. One stray answer does not sink a real flip."""
-        needed, lead = self.gate.victim.rechecks, 0
+        """Ask again until the flips lead by enough. A failed query or one stray answer sinks no real flip."""
+        needed, lead, failures = max(1, self.gate.victim.rechecks), 0, 0
         while hash(text) not in self._confirmed:
-            answer = self.gate.recheck(text)
-            lead += 1 if self.criterion.flips(answer) else -1
+            answer = self.gate.ask_alone(text)
+            if self.criterion.is_answer(answer):
+                lead += 1 if self.criterion.flips(answer) else -1
+            else:
+                failures += 1
             if lead == needed:
                 self._confirmed.add(hash(text))
-            elif lead == -min(needed, 2):
+            elif lead == -min(needed, 2) or failures == ASKINGS * needed:
                 self.unconfirmed += 1
                 break
         return answer

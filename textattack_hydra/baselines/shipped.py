@@ -101,9 +101,10 @@ def _results(referee: Referee, texts: Sequence[AttackedText]) -> tuple[list[Goal
         results.append(result := GoalResult(text, trial, referee, None))
         if trial.outcome.success:
             # TextAttack's goals go on ranking the flips, where f1 is 1 for them all.
-            scores, (*context, edited) = trial.answer.scores or {}, fields_of(text)
+            scores = trial.answer.scores or {}
             result.score = scores.get(criterion.target or "", 1 - scores.get(criterion.label, 0.0))
-            is_probe = "last_transformation" not in text.attack_attrs
-            if not is_probe and tuple(context) == example.texts[:-1]:
-                referee.note_flip(word_diff(example.text, edited), trial)
+        *context, edited = fields_of(text)
+        is_edit = "last_transformation" in text.attack_attrs and tuple(context) == example.texts[:-1]
+        if is_edit and (trial.outcome.success or referee.is_nearer(trial.outcome)):  # a probe is no edit
+            referee.note(word_diff(example.text, edited), trial)
     return results, False

@@ -1,6 +1,7 @@
 """The parser. Commands import their work when they run, so that `--help` answers at once."""
 
 import argparse
+import gc
 import io
 import sys
 import traceback
@@ -10,7 +11,7 @@ from typing import Any
 
 from textattack_hydra.catalogue import SHIPPED, runnable
 from textattack_hydra.cli import commands
-from textattack_hydra.cli.options import add_options, names
+from textattack_hydra.cli.options import StoreOnce, add_options, names
 from textattack_hydra.commands.options import (
     AUDIT_DEFAULTS,
     HARDEN_DEFAULTS,
@@ -19,11 +20,21 @@ from textattack_hydra.commands.options import (
 )
 from textattack_hydra.errors import HydraError, SetupError
 from textattack_hydra.evaluation.options import MetricOptions
+from textattack_hydra.messages import printable
 from textattack_hydra.runs.settings import OPTION_GROUPS
 
 DATA_HELP = "CSV, TSV, JSON Lines, Parquet or Excel file, or a Hub data set as NAME[:CONFIG][:SPLIT]"
 MODEL_HELP = "Hub name, folder, file.py:name, or the URL of a hosted model"
 ATTACK_HELP = "any attack of compare (default: the fast search)"
+
+
+def script() -> int:
+    """The `hydratext` program. Collecting the libraries' objects takes seconds, at import and at exit."""
+    gc.set_threshold(100_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -34,11 +45,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return command(**options) or commands.PASSED
     except HydraError as error:
-        print(f"hydratext: {error}", file=sys.stderr)
+        print(printable(f"hydratext: {error}"), file=sys.stderr)
         return commands.BAD_SETUP if isinstance(error, SetupError) else commands.BROKEN
     except KeyboardInterrupt:
         print("hydratext: interrupted. Run the same command to go on.", file=sys.stderr)
         return commands.INTERRUPTED
+    except OSError as error:  # a full disk, say
+        print(printable(f"hydratext: {error}"), file=sys.stderr)
+        return commands.BROKEN
     except Exception:  # Python's own exit code, 1, would read as a weak model
         traceback.print_exc()
         return commands.BROKEN
@@ -54,6 +68,11 @@ def build_parser() -> argparse.ArgumentParser:
     audit.add_argument("--attack", help=ATTACK_HELP)
     audit.add_argument(
         "--fail-under", type=float, metavar="N", help="exit with 1 if accuracy under attack is lower (0 to 1)"
+    )
+    audit.add_argument(
+        "--attackers-budget",
+        action="store_true",
+        help="a row that outlasts --budget has held: no attacker has more",
     )
 
     compare = _command(choices, "compare", commands.compare)
@@ -106,6 +125,7 @@ def _command(choices: Any, name: str, command: Callable[..., int | None]) -> arg
         name, help=command.__doc__, description=command.__doc__
     )
     parser.set_defaults(command=command)
+    parser.register("action", None, StoreOnce)
     return parser
 
 

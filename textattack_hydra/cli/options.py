@@ -1,6 +1,7 @@
 """Command-line options, made from the dataclasses that Python callers use."""
 
 import argparse
+import sys
 from collections.abc import Collection, Mapping
 from dataclasses import fields
 from types import NoneType, UnionType
@@ -10,6 +11,17 @@ from textattack_hydra.options import flag
 
 # Their values may hold commas, so they are given by repeating the option.
 UNSPLIT = ("protect", "header")
+
+
+class StoreOnce(argparse.Action):
+    """argparse's own action drops an earlier value without a word."""
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, values: Any, option: str | None = None
+    ) -> None:
+        if option and getattr(namespace, self.dest, self.default) not in (self.default, values):
+            print(f"hydratext: {option} is given more than once, and only the last is used.", file=sys.stderr)
+        setattr(namespace, self.dest, values)
 
 
 def add_options(

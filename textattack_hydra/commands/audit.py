@@ -5,7 +5,8 @@ from typing import Any
 
 from textattack_hydra.commands.options import AUDIT_DEFAULTS
 from textattack_hydra.commands.report import attack_and_report
-from textattack_hydra.errors import SetupError
+from textattack_hydra.evaluation.verdict import Demand
+from textattack_hydra.store.summary import withdraw_verdict
 
 
 def audit(
@@ -14,13 +15,13 @@ def audit(
     out: str | Path,
     attack: str | None = None,
     fail_under: float | None = None,
+    attackers_budget: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """Attack a model and write report.html. By default, with the fast search in the mode that suits it.
 
     The options are those of `hydratext audit`. Returns what is written to summary.json.
     """
-    if fail_under is not None and not 0 <= fail_under <= 1:
-        raise SetupError(f"--fail-under is an accuracy from 0 to 1, such as 0.6, not {fail_under:g}.")
-    attacks, gate = [attack] if attack else None, {"fail_under": fail_under}
-    return attack_and_report(data, model, attacks, Path(out), AUDIT_DEFAULTS | options, gate)
+    withdraw_verdict(Path(out))
+    attacks, demand = [attack] if attack else None, Demand(fail_under, attackers_budget)
+    return attack_and_report(data, model, attacks, Path(out), AUDIT_DEFAULTS | options, demand)

@@ -1,16 +1,16 @@
 """A run folder's figures, tables, plots and page, from its records alone."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from textattack_hydra.evaluation.metrics import examples_of, summarise
 from textattack_hydra.evaluation.options import MetricOptions
 from textattack_hydra.evaluation.plots import write_plots
 from textattack_hydra.evaluation.quality import add_quality
-from textattack_hydra.evaluation.verdict import judge
+from textattack_hydra.evaluation.verdict import Demand, judge
 from textattack_hydra.files.atomic import write_json
 from textattack_hydra.options import take_options
 from textattack_hydra.reporting.page import write_page
@@ -19,13 +19,14 @@ from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.store.folder import refuse_overwriting
+from textattack_hydra.store.ledger import LEDGER, read_ledger
 from textattack_hydra.store.manifest import MANIFEST
 from textattack_hydra.store.run import Run, read_run
+from textattack_hydra.store.summary import PAGE, SUMMARY, WITHDRAWN, read_summary
 from textattack_hydra.victims.ledger import Ledger
 
-SUMMARY = "summary.json"
 OUTPUTS = (
-    *("results.jsonl", "quality.jsonl", SUMMARY, "report.html", "examples.csv"),
+    *("results.jsonl", "quality.jsonl", LEDGER, SUMMARY, PAGE, "examples.csv"),
     *("table.md", "table.tex", "table.csv", "success_by_*.png", "words_by_queries.png"),
 )
 
@@ -35,21 +36,20 @@ def report(run: str | Path, device: str = "cpu", **options: Any) -> dict[str, An
 
     A run of one attack also gets report.html.
     """
-    gate = None
-    with suppress(OSError, ValueError, KeyError):  # only an audit has a verdict
-        gate = {"fail_under": json.loads((Path(run) / SUMMARY).read_bytes())["verdict"]["fail_under"]}
-    return write_findings(read_run(run), MetricOptions(**options), device, gate)
+    stored, verdict = read_run(run), read_summary(Path(run)).get("verdict")
+    # A verdict that was withdrawn, or given by the rules of format 1, stands as it is.
+    if verdict and verdict["reason"] != WITHDRAWN and stored.manifest.format_version > 1:
+        verdict = _verdict(stored, msgspec.convert(verdict, Demand))
+    return write_findings(stored, MetricOptions(**options), device, verdict)
 
 
 def write_findings(
-    run: Run, metrics: MetricOptions, device: str, gate: dict[str, Any] | None = None
+    run: Run, metrics: MetricOptions, device: str, verdict: dict[str, Any] | None = None
 ) -> dict[str, Any]:
-    """`gate` holds the arguments of an audit's verdict."""
     add_quality(run, metrics, device)
     examples = examples_of(run)
-    summary = summarise(run, examples)
-    if gate is not None:
-        summary["verdict"] = judge(summary, run.manifest.rechecks, **gate)._asdict() | gate
+    summary = summarise(run, examples) | {"queries_sent": dict(read_ledger(run.folder))}
+    summary |= {"verdict": verdict} if verdict else {}
     write_json(run.folder / SUMMARY, summary)
     write_tables(run.folder, summary, examples)
     write_plots(run.folder, examples)
@@ -64,7 +64,7 @@ def attack_and_report(
     attacks: Sequence[str] | None,
     out: Path,
     options: dict[str, Any],
-    gate: dict[str, Any] | None = None,
+    demand: Demand | None = None,
 ) -> dict[str, Any]:
     metrics = MetricOptions(**take_options(MetricOptions, options))
     settings = Settings.of(data, model, attacks, **options)
@@ -74,4 +74,9 @@ def attack_and_report(
     from textattack_hydra.runs.run import attack_sample
 
     attack_sample(settings, sample, out, Ledger(settings.max_queries))
-    return write_findings(read_run(out), metrics, settings.device, gate)
+    run = read_run(out)
+    return write_findings(run, metrics, settings.device, None if demand is None else _verdict(run, demand))
+
+
+def _verdict(run: Run, demand: Demand) -> dict[str, Any]:
+    return judge(run, demand)._asdict() | msgspec.structs.asdict(demand)

@@ -19,11 +19,7 @@ def write_enlarged(rows: Rows, runs: Sequence[Path], path: Path) -> None:
 
     The file keeps its columns, so where each added row came from goes into another beside it.
     """
-    found: dict[int, dict[str, int]] = defaultdict(dict)
-    for number, run in enumerate(runs, 1):
-        for record in read_records(run):
-            if record.adversarial is not None:
-                found[record.row].setdefault(record.adversarial, number)
+    found = _adversarial_texts(runs)
     table, edited = rows.table, rows.columns.pair or rows.columns.text or ""
     added, sources = [], []
     for row, cells in zip(rows, table, strict=True):
@@ -32,6 +28,22 @@ def write_enlarged(rows: Rows, runs: Sequence[Path], path: Path) -> None:
             sources.append([len(rows) + len(added), row.number, row.id, number])
     write_sheet(path.with_name(SOURCES), ["row", "source_row", "source_id", "round"], sources)
     write_table(path, table.header, chain(table, added), table.dialect())
+
+
+def is_as_written(rows: Rows, runs: Sequence[Path], path: Path) -> bool:
+    found = _adversarial_texts(runs)
+    added = (text for row in rows for text in found.get(row.number, ()))
+    return [row.texts[-1] for row in read_enlarged(rows, path)] == [*(row.texts[-1] for row in rows), *added]
+
+
+def _adversarial_texts(runs: Sequence[Path]) -> dict[int, dict[str, int]]:
+    """By row, each with the round that first found it."""
+    found: dict[int, dict[str, int]] = defaultdict(dict)
+    for number, run in enumerate(runs, 1):
+        for record in read_records(run):
+            if record.adversarial is not None:
+                found[record.row].setdefault(record.adversarial, number)
+    return found
 
 
 def read_enlarged(rows: Rows, path: Path) -> Rows:

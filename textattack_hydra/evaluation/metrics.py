@@ -14,7 +14,7 @@ from textattack_hydra.store.records import Record
 from textattack_hydra.store.run import Run, read_run
 
 # Failures of the run and not of the search: they are no evidence that the model is robust.
-INCONCLUSIVE = [stop.value for stop in Stop if stop.ending == "untested"]
+INCONCLUSIVE = [stop.value for stop in Stop if stop.ending in ("untested", "unanswered")]
 QUALITY_MEANS = ("similarity", "perplexity", "original_perplexity", "grammar_errors_added")
 QUALITY_COLUMNS = (*QUALITY_MEANS, "original_grammar_errors")
 SIZES = ("words_changed", "modification_rate")
@@ -65,7 +65,7 @@ def _numbers(record: Record) -> dict[str, Any]:
         numbers.update(
             success=True,
             words_changed=changed,
-            modification_rate=changed / record.words,
+            modification_rate=changed / max(1, record.words),
             queries_to_success=progress[0][0],
             progress=progress,
         )
@@ -88,7 +88,7 @@ def at_budget(examples: pd.DataFrame, budget: int) -> pd.DataFrame:
         dtype=float,
     )
     result.loc[cut, "words_changed"] = changed
-    result["modification_rate"] = result["words_changed"] / result["words"]
+    result["modification_rate"] = result["words_changed"] / result["words"].clip(lower=1)
     result["success"] = result["words_changed"].notna()
     result.loc[cut, ["queries", "proven_minimal", "stop_reason"]] = [budget, False, Stop.BUDGET_SPENT.value]
     result.loc[cut, ["seconds", *QUALITY_COLUMNS]] = np.nan

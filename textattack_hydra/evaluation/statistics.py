@@ -34,8 +34,8 @@ def proportion(count: int, total: int) -> Estimate:
     """A share with Wilson's interval, which stays honest at 0% and 100%."""
     if total == 0:
         return no_estimate()
-    low, high = stats.binomtest(count, total).proportion_ci(method="wilson")
-    return {"value": count / total, "low": float(low), "high": float(high), "n": total}
+    low, high = _wilson(count, total)
+    return {"value": count / total, "low": low, "high": high, "n": total}
 
 
 def mean(values: ArrayLike) -> Estimate:
@@ -75,7 +75,7 @@ def change_of_share(before: pd.Series, after: pd.Series) -> Change:
     old, new = (proportion(int(side.sum()), len(side)) for side in (before, after))
     before, after = before.astype(float).align(after.astype(float))
     p = mcnemar(after, before)["p"]
-    return {"before": old, "after": new, "change": mean(after - before), "p": p}
+    return {"before": old, "after": new, "change": _paired_change(*_complete_rows(before, after)), "p": p}
 
 
 def change_of_mean(before: pd.Series, after: pd.Series) -> Change:
@@ -83,6 +83,29 @@ def change_of_mean(before: pd.Series, after: pd.Series) -> Change:
     before, after = before.align(after)
     old, new, change = (mean(np.asarray(side)) for side in (before, after, after - before))
     return {"before": old, "after": new, "change": change, "p": wilcoxon(after, before)["p"]}
+
+
+def _paired_change(before: NDArray[np.float64], after: NDArray[np.float64]) -> Estimate:
+    """With Newcombe's interval (1998, method 10), which is not empty when all the rows agree."""
+    if not (rows := len(before)):
+        return no_estimate()
+    old, new = before.mean(), after.mean()
+    (old_low, old_high), (new_low, new_high) = (_wilson(int(side.sum()), rows) for side in (before, after))
+    spread = rows**2 * np.sqrt(old * (1 - old) * new * (1 - new))
+    agreement = rows**2 * ((before * after).mean() - old * new)
+    correlation = (max(agreement - rows / 2, 0) if agreement > 0 else agreement) / spread if spread else 0
+
+    def reach(one: float, other: float) -> float:
+        return float(np.sqrt(max(one**2 - 2 * correlation * one * other + other**2, 0)))
+
+    change = float(new - old)
+    low, high = change - reach(new - new_low, old_high - old), change + reach(new_high - new, old - old_low)
+    return {"value": change, "low": low, "high": high, "n": rows}
+
+
+def _wilson(count: int, total: int) -> tuple[float, float]:
+    low, high = stats.binomtest(count, total).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def _paired(ours: ArrayLike, theirs: ArrayLike, test: Callable[[NDArray[np.float64]], Any]) -> PairedTest:

@@ -20,7 +20,7 @@ from textattack_hydra.plugin.results import GoalResult
 from textattack_hydra.plugin.texts import chosen_seed
 from textattack_hydra.stops import SearchOver
 from textattack_hydra.substitutes.source import fields_of
-from textattack_hydra.victims.answers import Answer, Classifier, Input
+from textattack_hydra.victims.answers import Answer, Classifier, Input, independent_scores
 from textattack_hydra.victims.classes import Classes
 from textattack_hydra.victims.local.load import without_needless_padding
 from textattack_hydra.victims.victim import Victim
@@ -52,6 +52,8 @@ class Goal(ClassificationGoalFunction):
         self.model, self.target, self.seed = model_wrapper, target, seed
         self.query_budget, self.batch_size, self.time_limit = query_budget, model_batch_size, time_limit
         self._has_seen_scores = False
+        self._samples: dict[object, Answer] = {}  # a few answers of each scale
+        self._longest_checked, self._takes_shortcuts = -1, True
 
     @property
     def num_queries(self) -> int:
@@ -62,7 +64,7 @@ class Goal(ClassificationGoalFunction):
     ) -> tuple[GoalResult, bool]:
         """With None as the label, the victim's own answer stands for it."""
         self.initial_attacked_text, self.ground_truth_output = attacked_text, ground_truth_output
-        victim = self._victim(attacked_text.attack_attrs.get("label_names"))
+        victim = self._victim(attacked_text)
         self.gate = Gate(victim, self.query_budget, self.time_limit, route=self._watching)
         self.task = Task(self.mode, self.target, chosen_seed(self.seed))
         self._referee = Referee(Example(fields_of(attacked_text), ground_truth_output), self.task, self.gate)
@@ -79,7 +81,9 @@ class Goal(ClassificationGoalFunction):
         edits = [len(text.attack_attrs["modified_indices"]) for text in attacked_text_list]
         results = []
         try:
-            for text, trial in zip(attacked_text_list, self._referee.judge(inputs, edits), strict=True):
+            for text, trial in zip(
+                attacked_text_list, self._referee.judge(inputs, edits, confirms=True), strict=True
+            ):
                 results.append(self.result(text, trial))
                 if trial.outcome.success:
                     self.check_answers()
@@ -91,23 +95,35 @@ class Goal(ClassificationGoalFunction):
         return GoalResult(text, trial, self._referee, self.ground_truth_output)
 
     def check_answers(self) -> None:
+        if objection := independent_scores(self._samples.values()):
+            raise SetupError(objection)
         if self.mode == "score" and self.num_queries > 1 and not self._has_seen_scores:
             raise SetupError(
                 "The victim gives no scores, only labels, so a score-based attack has nothing to follow. "
                 "Use the recipe hydratext-decision, or mode='decision'."
             )
 
-    def _victim(self, label_names: Sequence[str] | None) -> Victim:
+    def _victim(self, text: AttackedText) -> Victim:
         """Made for each example, since TextAttack sets the batch size after `build`."""
         victim = self.model
         if not isinstance(victim, Victim):
             victim = Victim.of(without_needless_padding(victim, self.batch_size), batch_size=self.batch_size)
-        return victim if victim.classes.names else replace(victim, classes=Classes.declared(label_names))
+        if not victim.classes.names:
+            victim = replace(victim, classes=Classes.declared(text.attack_attrs.get("label_names")))
+        if victim.has_shortcuts and self._takes_shortcuts and len(text.text) > self._longest_checked:
+            (fast,), (plain,) = (
+                ask([text.tokenizer_input]) for ask in (victim.ask_exactly, victim.ask_alone)
+            )
+            self._longest_checked, self._takes_shortcuts = len(text.text), fast.agrees(plain, strictly=True)
+        return victim if self._takes_shortcuts else victim.without_shortcuts()
 
     def _watching(self, ask: Ask) -> Ask:
         def watched(inputs: list[Input]) -> list[Answer]:
             answers = ask(inputs)
             self._has_seen_scores = self._has_seen_scores or any(answer.is_graded for answer in answers)
+            for answer in filter(lambda answer: answer.label and answer.scores, answers):
+                self._samples.setdefault(answer.scale, answer)
+                self._samples[answer.scale, "latest"] = answer
             if self.num_queries >= ONE_HOT_PATIENCE:
                 self.check_answers()
             return answers

@@ -20,7 +20,8 @@ class GoalResult(ClassificationGoalFunctionResult):
     """The victim's answer to one text. On a search's last result, the findings are filled in."""
 
     def __init__(self, text: AttackedText, trial: Trial, referee: Referee, truth: int | str | None) -> None:
-        answer, criterion = trial.answer, referee.criterion
+        criterion = referee.criterion
+        answer = trial.answer if criterion.is_answer(trial.answer) else trial.answer._replace(label=None)
         answered = [*(criterion.original.scores or ()), criterion.original.label, answer.label]
         names = referee.gate.victim.classes.including(filter(None, answered))
         label = names.names.index(names.required(answer.label, "The answer")) if answer.label else -1

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from textattack_hydra.evaluation.statistics import Change
+from textattack_hydra.messages import counted
 from textattack_hydra.reporting.tables import COLUMNS, Column, estimate_cell, print_grid
-from textattack_hydra.reporting.wording import counted
 
 ACCURACY = Column("clean_accuracy", "Clean accuracy %", 1, 100)
 WORDS = Column("words_changed", "Words changed", 2)

@@ -10,14 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from textattack_hydra.edits import spans_of
 from textattack_hydra.evaluation import weaknesses
-from textattack_hydra.evaluation.metrics import INCONCLUSIVE
 from textattack_hydra.evaluation.plots import accuracy_svg
-from textattack_hydra.reporting.wording import caveats, counted, headline, percent
+from textattack_hydra.messages import counted
+from textattack_hydra.reporting.wording import caveats, headline, percent
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.records import Record
 from textattack_hydra.store.run import Run
+from textattack_hydra.store.summary import PAGE
 
-REPORT = "report.html"
 TEMPLATES = Path(__file__).parent / "templates"
 FRAGILE_WORDS = 12
 
@@ -41,12 +41,12 @@ def write_page(run: Run, summary: dict[str, Any], examples: pd.DataFrame) -> Pat
         classes=weaknesses.by_class(examples),
         words=weaknesses.fragile_words(run.records, FRAGILE_WORDS),
         examples=[_example(record) for record in run.records],
-        stop_reasons={stop.value: stop.wording for stop in Stop},
-        inconclusive=INCONCLUSIVE,
+        stop_reasons={stop.value: stop.wording.capitalize() for stop in Stop},
+        unsettled=[stop.value for stop in Stop if not stop.settles],
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    path = run.folder / REPORT
+    path = run.folder / PAGE
     stream.dump(str(path), "utf-8", errors="backslashreplace")  # a text may hold half a surrogate pair
     return path
 
@@ -66,7 +66,7 @@ def _environment() -> Environment:
 
 def _example(record: Record) -> dict[str, Any]:
     """What report.js shows of a record. It rebuilds changed texts from edits, to keep the page small."""
-    untested = record.status == "failure" and record.stop_reason in INCONCLUSIVE
+    untested = record.status == "failure" and not record.stop_reason.settles
     return {
         "id": record.id,
         "outcome": "untested" if untested else record.status,

@@ -13,7 +13,8 @@ from rich.table import Table
 from rich.text import Text
 
 from textattack_hydra.files.tables import write_sheet
-from textattack_hydra.reporting.wording import caveats, counted
+from textattack_hydra.messages import counted, printable
+from textattack_hydra.reporting.wording import caveats
 
 SIGNIFICANT = 0.05
 
@@ -76,9 +77,9 @@ def print_table(summary: dict[str, Any]) -> None:
             rows = [(name, [_cell(each, c) for c in part]) for name, each in summary["attacks"].items()]
             print_grid(["Attack", *(column.heading for column in part)], rows)
     for warning in _warnings(summary):
-        console.print(Text(_one_line(warning), "bold yellow"))
+        console.print(Text(printable(warning), "bold yellow"))
     for note in _notes(summary):
-        console.print(Text(_one_line(note)))
+        console.print(Text(printable(note)))
 
 
 def print_grid(headings: Sequence[str], rows: Iterable[tuple[str, Sequence[Cell]]]) -> None:
@@ -88,7 +89,7 @@ def print_grid(headings: Sequence[str], rows: Iterable[tuple[str, Sequence[Cell]
         table.add_column(textwrap.fill(heading, 12), justify="right", overflow="fold")
     for name, cells in rows:
         table.add_row(
-            Text(_one_line(name), "bold"),
+            Text(printable(name), "bold"),
             *(Text.assemble(value, "\n", (interval, "dim")) for value, interval in cells),
         )
     _console().print(table, "")
@@ -161,7 +162,7 @@ def _notes(summary: dict[str, Any]) -> list[str]:
 
 def _markdown(summary: dict[str, Any]) -> str:
     def escape(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&~$#!]", r"\\\g<0>", _one_line(text))
+        return re.sub(r"[\\`*_\[\]<>|&~$#!]", r"\\\g<0>", printable(text))
 
     columns = _columns(summary)
     rows = [["Attack", *(column.heading for column in columns)], [":--", *["--:"] * len(columns)]]
@@ -174,7 +175,7 @@ def _markdown(summary: dict[str, Any]) -> str:
 
 def _latex(summary: dict[str, Any]) -> str:
     def escape(text: str) -> str:
-        return _one_line(text).translate(LATEX_ESCAPES)
+        return printable(text).translate(LATEX_ESCAPES)
 
     columns = _columns(summary)
     body = []
@@ -205,8 +206,3 @@ def _flatten(name: str, figures: dict[str, Any]) -> dict[str, Any]:
         if estimate and "value" in estimate:
             row |= {key: estimate["value"], f"{key}_low": estimate["low"], f"{key}_high": estimate["high"]}
     return row | {f"{key}_p": test["p"] for key, test in (figures["versus_first"] or {}).items()}
-
-
-def _one_line(text: str) -> str:
-    """Without line breaks, which end a table's row, or control codes, which a terminal obeys."""
-    return "".join(character if character.isprintable() else " " for character in text)

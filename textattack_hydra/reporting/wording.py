@@ -4,25 +4,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from textattack_hydra.messages import counted
 from textattack_hydra.stops import Stop
-
-DOUBTFUL_ROWS = (
-    ("failure", Stop.TIMED_OUT, "{} timed out unbroken, which is no evidence of robustness."),
-    ("failure", Stop.NO_SUBSTITUTES, "{} had no word to substitute, which is no evidence of robustness."),
-    ("failure", Stop.UNCONFIRMED, "{} flipped once but not again, so the model is unsteady."),
-    ("error", Stop.VICTIM_ERROR, "The model gave no usable answer on {}, left out of every figure."),
-    ("error", Stop.ATTACK_ERROR, "The attack itself failed on {}, left out of every figure."),
-    ("error", Stop.BAD_ROW, "{} had a bad text or label, left out of every figure."),
-)
 
 
 class Headline(NamedTuple):
     title: str
     detail: str
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def caveats(summary: dict[str, Any], attack: str) -> list[str]:
@@ -34,9 +22,13 @@ def caveats(summary: dict[str, Any], attack: str) -> list[str]:
             f"The run is unfinished: {counts['records']:,} of {counted(summary['rows'], 'row')} done. "
             "Run the same command again to go on."
         )
-    for status, reason, wording in DOUBTFUL_ROWS:
-        if number := figures["stop_reasons"][status].get(reason):
-            notes.append(wording.format(counted(number, "row")))
+    for status, effect in [
+        ("failure", "which is no evidence of robustness"),
+        ("error", "left out of every figure"),
+    ]:
+        for reason, number in figures["stop_reasons"][status].items():
+            if not Stop(reason).settles:
+                notes.append(f"{counted(number, 'row')} {Stop(reason).wording}, {effect}.")
     return notes
 
 
@@ -49,7 +41,10 @@ def headline(figures: dict[str, Any], examples: pd.DataFrame, labelled: bool) ->
             "No row was attacked",
             "This run says nothing about the model's robustness. Check the labels and the rows listed below.",
         )
-    untested = counts["inconclusive"] > max(counts["success"], counts["failure"] - counts["inconclusive"])
+    held = sum(
+        number for reason, number in figures["stop_reasons"]["failure"].items() if Stop(reason).settles
+    )
+    untested = counts["failure"] - held > max(counts["success"], held)
     if counts["success"]:
         broken = examples[examples["success"]]
         words, queries = (

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from textattack_hydra.runs.checks import read_model
+from textattack_hydra.runs.checks.mistakes import Objections
+from textattack_hydra.runs.checks.model import read_model
 from textattack_hydra.runs.loading import open_victim
 from textattack_hydra.runs.rows import Row
 from textattack_hydra.runs.sample import Sample
@@ -19,9 +20,9 @@ class Accuracy:
     """Opens the model, and matches the sample's labels to its classes with the same checks as a run."""
 
     def __init__(self, settings: Settings, sample: Sample, ledger: Ledger) -> None:
-        victim = open_victim(settings, ledger)
-        _, self.labels = read_model(settings, sample, victim)
-        self.victim = replace(victim, classes=self.labels.classes)
+        model = read_model(settings, sample, open_victim(settings, ledger), Objections(settings.trust_setup))
+        self.labels, self.gives_scores = model.labels, model.gives_scores
+        self.victim = replace(model.victim, purpose="accuracy")
 
     def labelled(self, rows: Iterable[Row]) -> Iterator[tuple[Row, str]]:
         """The rows that have a text and a class, each with its class."""

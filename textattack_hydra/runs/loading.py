@@ -9,8 +9,15 @@ from textattack_hydra.substitutes.synonyms.contextual import WordSwapContextual
 from textattack_hydra.victims.answers import Classifier
 from textattack_hydra.victims.hosted.load import open_remote
 from textattack_hydra.victims.ledger import Ledger
-from textattack_hydra.victims.local.load import in_bfloat16, load_classifier
+from textattack_hydra.victims.local.load import (
+    in_bfloat16,
+    load_classifier,
+    model_fingerprint,
+    weights_fingerprint,
+)
 from textattack_hydra.victims.victim import Victim
+
+LEAST_SECONDS = 10  # that one batch may take, since a first call is often slow
 
 
 def open_victim(settings: Settings, ledger: Ledger) -> Victim:
@@ -20,7 +27,20 @@ def open_victim(settings: Settings, ledger: Ledger) -> Victim:
     else:
         classifier = load_classifier(settings.model, settings.device, settings.batch_size)
     rough = in_bfloat16(classifier) if settings.precision == "bf16" else None
-    return Victim.of(classifier, settings.classes, rough=rough, batch_size=settings.batch_size, ledger=ledger)
+    # A hosted model has time-outs of its own, and may be waiting its turn.
+    seconds = (
+        None if settings.is_hosted or not settings.time_limit else max(settings.time_limit, LEAST_SECONDS)
+    )
+    parts = {"rough": rough, "batch_size": settings.batch_size, "seconds_a_batch": seconds, "ledger": ledger}
+    return Victim.of(classifier, settings.classes, **parts)
+
+
+def model_prints(settings: Settings, victim: Victim) -> dict[str, str]:
+    """With `weights` only where all that decides the model's answers can be seen."""
+    weights = weights_fingerprint(victim.classifier)
+    return {"model": model_fingerprint(settings.model, victim.classifier)} | (
+        {"weights": weights} if weights else {}
+    )
 
 
 def open_substitutes(settings: Settings) -> SubstituteSource:

@@ -14,6 +14,8 @@ from textattack_hydra.options import check_ranges, option, take_options
 from textattack_hydra.runs.rows import Columns
 from textattack_hydra.victims.hosted.options import RemoteOptions, public_url
 
+CHECKS = ("labels", "constant", "pair", "random", "scores", "substitutes")
+
 
 @dataclass(frozen=True, kw_only=True)
 class DataOptions:
@@ -39,7 +41,7 @@ class ModelOptions:
     rechecks: int | None = option(
         None, "agreeing answers that confirm a flip; by default chosen from how steady the model is", least=0
     )
-    trust_setup: bool = option(False, "go on although a check of the set-up objects", recorded=False)
+    trust_setup: Sequence[str] = option((), f"checks to override: any of {', '.join(CHECKS)}", recorded=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,8 +96,9 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
         known = {entry.name for group in OPTION_GROUPS.values() for entry in fields(group)}
         if unknown := sorted(options.keys() - known):
             raise SetupError(f"There is no option {unknown[0]!r}. They are: {', '.join(sorted(known))}.")
-        if isinstance(options.get("protect"), str):
-            options["protect"] = [options["protect"]]
+        for name in ("protect", "trust_setup"):
+            if isinstance(options.get(name), str | bool):
+                options[name] = [options[name]] if options[name] else []
         if options.get("time_limit") == math.inf:
             options["time_limit"] = None
         if (classes := options.pop("classes", None)) is not None:
@@ -106,6 +109,8 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
     def __post_init__(self) -> None:
         check_ranges(self)
         check_rate(self.max_modification_rate)
+        if not set(self.trust_setup) <= set(CHECKS):
+            raise SetupError(f"--trust-setup takes the names of checks: any of {', '.join(CHECKS)}.")
         if self.precision not in ("full", "bf16"):
             raise SetupError(f"--precision is full or bf16, not {self.precision!r}.")
         if self.attacks is not None and (not self.attacks or len(set(self.attacks)) < len(self.attacks)):

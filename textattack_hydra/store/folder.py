@@ -1,7 +1,7 @@
 """Writing a run folder so that a kill at any moment leaves it fit to resume."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -11,18 +11,32 @@ from filelock import FileLock, Timeout
 from textattack_hydra.errors import SetupError
 from textattack_hydra.files.atomic import replacing
 from textattack_hydra.store.manifest import MANIFEST, Manifest, read_manifest
-from textattack_hydra.store.records import RESULTS, Record, as_line, read_records
+from textattack_hydra.store.records import RESULTS, Key, Record, as_line, read_records
 
 
-class RunFolder:
-    def __init__(self, results: BinaryIO) -> None:
-        self._results = results
-        self.done: set[tuple[int, str]] = set()  # by row and attack
+class Results:
+    """A folder's results.jsonl, for the run that holds the folder's lock."""
 
-    def add(self, record: Record) -> None:
-        self._results.write(as_line(record))
-        self._results.flush()
-        self.done.add((record.row, record.attack))
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.done: set[Key] = set()
+
+    def drop(self, unwanted: Callable[[Record], bool]) -> None:
+        """Copying also drops a half-written last line."""
+        self.done.clear()
+        with replacing(self._folder / RESULTS) as draft, draft.open("wb") as copy:
+            self._write(copy, (record for record in read_records(self._folder) if not unwanted(record)))
+            os.fsync(copy.fileno())
+
+    def add(self, records: Iterable[Record]) -> None:
+        with (self._folder / RESULTS).open("ab") as file:
+            self._write(file, records)
+
+    def _write(self, file: BinaryIO, records: Iterable[Record]) -> None:
+        for record in records:
+            file.write(as_line(record))
+            file.flush()
+            self.done.add(record.key)
 
 
 def earlier_manifest(path: Path) -> Manifest | None:
@@ -48,21 +62,3 @@ def locked(path: Path) -> Iterator[None]:
         raise SetupError(f"{path} cannot be written: {error}") from error
     with lock:
         yield
-
-
-@contextmanager
-def open_folder(path: Path, manifest: Manifest) -> Iterator[RunFolder]:
-    with locked(path):
-        if earlier := earlier_manifest(path):
-            earlier.refuse_changes(path, manifest.settings, manifest.fingerprints)
-        else:
-            manifest.write(path / MANIFEST)
-        # Copying drops a half-written last line and the rows to try again.
-        with replacing(path / RESULTS) as draft, draft.open("wb") as copy:
-            folder = RunFolder(copy)
-            for record in read_records(path):
-                if not record.stop_reason.is_retried:
-                    folder.add(record)
-            os.fsync(copy.fileno())
-        with (path / RESULTS).open("ab") as folder._results:
-            yield folder

@@ -11,7 +11,7 @@ from textattack_hydra.errors import SetupError
 from textattack_hydra.files.atomic import write_json
 from textattack_hydra.options import flag
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 # A file may move; its fingerprint says whether it is the same.
 NAMED_BY_FINGERPRINT = ("data",)
@@ -29,8 +29,12 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
         changes = [
             f"{flag(name)} was {self.settings.get(name)!r} and is now {value!r}"
             for name, value in settings.items()
-            if name not in NAMED_BY_FINGERPRINT and value != self.settings.get(name)
-        ] or [f"the {name} changed" for name, value in prints.items() if value != self.fingerprints[name]]
+            if name not in NAMED_BY_FINGERPRINT and value != self.settings.get(name, value)
+        ] or [
+            f"the {name} changed"
+            for name, value in prints.items()
+            if value != self.fingerprints.get(name, value)
+        ]
         if changes:
             raise SetupError(
                 f"{folder} holds a run that cannot resume: {'; '.join(changes)}. Use another --out, or "
@@ -43,8 +47,19 @@ class Manifest(Provenance, frozen=True, kw_only=True):
     classes: list[str]
     rows: int
     rechecks: int = 0
-    # By row, the class's place and the probabilities, if the model is steady.
-    first_answers: dict[str, tuple[int, list[float] | None]] = {}
+    eligible_rows: int | None = None  # from which the rows were drawn
+    overridden: list[str] = []  # the checks that objected, and that the user overrode
+    answers: dict[str, tuple[str | None, Mapping[str, float] | None]] = {}  # to the watched rows, by row
+
+    @property
+    def is_sample(self) -> bool:
+        return (
+            self.rows < self.eligible_rows if self.eligible_rows else self.rows == self.settings.get("rows")
+        )
+
+    def add_overridden(self, checks: list[str], path: Path) -> None:
+        if new := [name for name in checks if name not in self.overridden]:
+            msgspec.structs.replace(self, overridden=self.overridden + new).write(path)
 
 
 Versioned = TypeVar("Versioned", bound=Provenance)
@@ -61,10 +76,20 @@ def read_versioned(path: Path, kind: type[Versioned]) -> Versioned:
     try:
         content = json.loads(path.read_bytes())
         if (version := int(content["format_version"])) <= FORMAT_VERSION:
-            return msgspec.convert(content, kind)
+            return msgspec.convert(_from_version_1(content) if version == 1 else content, kind)
     except (ValueError, LookupError, TypeError) as error:
         raise SetupError(f"{path} is damaged, or was not written by textattack-hydra.") from error
     raise SetupError(
         f"{path.parent} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
         "Upgrade textattack-hydra."
     )
+
+
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """It gave the checked rows' answers by the places of the classes, with every score."""
+    names = content.get("classes", [])
+    answers = {
+        row: (names[place], scores and dict(zip(names, scores, strict=True)))
+        for row, (place, scores) in content.get("first_answers", {}).items()
+    }
+    return content | {"answers": answers}

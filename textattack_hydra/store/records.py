@@ -13,6 +13,7 @@ from textattack_hydra.stops import Stop
 
 RESULTS = "results.jsonl"
 
+Key = tuple[int, str]  # a row and an attack
 Line = TypeVar("Line")
 Status = Literal["success", "failure", "skipped", "error"]
 
@@ -35,9 +36,20 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     queries: int = 0
     progress: list[list[int]] = []  # [queries, words changed] at each smaller success within the cap
     front: list[FrontMember] = []
+    near_miss: FrontMember | None = None  # of a failure, the edited text that came closest to a flip
+    unanswered: int = 0  # edited texts that got no class
     proven_minimal: bool = False
     seconds: float = 0.0
     error: str | None = None
+
+    @property
+    def key(self) -> Key:
+        return self.row, self.attack
+
+    @property
+    def is_retried(self) -> bool:
+        """Whether a resumed run attacks the row again, since the cause may have been an outage."""
+        return self.stop_reason.ending == "unanswered"
 
     @property
     def was_attacked(self) -> bool:

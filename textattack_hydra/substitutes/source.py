@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from textattack_hydra.substitutes.english.function_words import NEGATIONS, editable_words
+from textattack_hydra.substitutes.english.language import is_english
 from textattack_hydra.substitutes.english.spelling import article_before, indefinite_article, match_case
 from textattack_hydra.substitutes.words import Slot, Word, find_words
 
@@ -25,6 +26,7 @@ class SubstituteSource(ABC):
     """
 
     deterministic = True
+    is_english_only = False
 
     @abstractmethod
     def propose(self, text: str, words: Sequence[Word]) -> Iterable[Iterable[str]]:
@@ -41,6 +43,8 @@ class SubstituteSource(ABC):
 
     def slots_at(self, text: str, words: Sequence[Word]) -> list[Slot]:
         """One slot for each of these words of the text, with or without substitutes."""
+        if self.is_english_only and not is_english(text):
+            return [Slot(*word, ()) for word in words]
         return [
             Slot(*word, usable_substitutes(candidates, text, word))
             for word, candidates in zip(words, self.propose(text, words), strict=True)

@@ -1,13 +1,16 @@
 """Reading whatever a model returns. Each row is read alone, so its batch never changes it."""
 
-from collections.abc import Callable, Mapping, Sequence
+import heapq
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from textattack_hydra.errors import SetupError, VictimError
-from textattack_hydra.victims.classes import Classes
+from textattack_hydra.errors import SetupError, UnknownClass, VictimError
+from textattack_hydra.messages import few
+from textattack_hydra.victims.classes import Classes, class_key, reads_as_failure
 from textattack_hydra.victims.replies import UnknownShape, unwrap
 
 Input = str | tuple[str, ...]  # a text, or the two texts of a pair
@@ -15,12 +18,28 @@ Classifier = Callable[[list[Input]], Any]
 
 # Rounded or half-precision probabilities miss 1 by up to this much.
 SUM_TOLERANCE = 0.05
+TIE = 1e-5  # the share by which the top score must lead; rounding moves scores less
+# Batches of another shape move a model's scores a little: by this much, or as logarithms by this much.
+SCORE_TOLERANCE, LOG_TOLERANCE = 0.02, 0.2
+KEPT_SCORES = 5
+_TIED = VictimError("The top two scores are equal, which names no class.")
 
 
 class Answer(NamedTuple):
-    label: str | None  # None: the model named no class, which is never a success
+    label: str | None  # None: the model named no class, which is neither a flip nor evidence against one
     scores: Mapping[str, float] | None = None  # probabilities, by class
-    error: str | None = None  # why asking failed
+    error: VictimError | None = None  # why there is no class
+    scale: Literal["probabilities", "independent", "logits"] = "probabilities"  # what its numbers were like
+
+    @classmethod
+    def failed(cls, error: VictimError) -> "Answer":
+        error.__cause__ = error.__context__ = None  # their frames would keep the whole batch alive
+        return cls(None, error=error.with_traceback(None))
+
+    @property
+    def names_a_class(self) -> bool:
+        """Where no list of classes can say."""
+        return self.label is not None and (self.scores is not None or not reads_as_failure(self.label))
 
     @property
     def is_graded(self) -> bool:
@@ -31,11 +50,34 @@ class Answer(NamedTuple):
         scores = self.scores and {rename(name): score for name, score in self.scores.items()}
         return self._replace(label=self.label and rename(self.label), scores=scores)
 
-    def agrees(self, other: "Answer", tolerance: float = 0.02) -> bool:
-        """Batches of another shape move a model's scores a little."""
+    def brief(self) -> "Answer":
+        """With only the highest scores, so that its size does not grow with the number of classes."""
+        top = self.scores and dict(heapq.nlargest(KEPT_SCORES, self.scores.items(), key=lambda item: item[1]))
+        return self._replace(scores=top)
+
+    def distance(self, other: "Answer", scale: Callable[[float], float] = float) -> float:
         ours, theirs = self.scores or {}, other.scores or {}
-        gaps = (abs(ours[name] - theirs[name]) for name in ours.keys() & theirs.keys())
-        return self.label == other.label and all(gap < tolerance for gap in gaps)
+        return max((abs(scale(ours[n]) - scale(theirs[n])) for n in ours.keys() & theirs.keys()), default=0)
+
+    def agrees(self, other: "Answer", tolerance: float = SCORE_TOLERANCE, strictly: bool = False) -> bool:
+        """`strictly` also tells 0.999 from 0.998, which is how a sure model shows that it read another text."""
+        if strictly and self.distance(other, lambda p: math.log(p + 1e-6)) > LOG_TOLERANCE:
+            return False
+        labels = (class_key(answer.label or "") for answer in (self, other))
+        return len(set(labels)) == 1 and self.distance(other) < tolerance
+
+
+def independent_scores(answers: Iterable[Answer]) -> str | None:
+    """Why these cannot be one class for each text. One answer cannot show it, since logits may be small."""
+    scored = [answer for answer in answers if answer.scores]
+    scales = {answer.scale for answer in scored}
+    if "independent" not in scales or "logits" in scales or all(a.scores == scored[0].scores for a in scored):
+        return None
+    return (
+        "The model's scores lie between 0 and 1 but do not add up to 1, as a multi-label model's do, and those "
+        "are not supported. Return the one decision that matters, or if one class always wins, divide the "
+        "scores by their sum."
+    )
 
 
 class Decided(NamedTuple):
@@ -52,15 +94,31 @@ def victim_input(texts: Sequence[str]) -> Input:
 def read_answers(reply: Any, expected: int, classes: Classes) -> list[Answer]:
     """Turn a batch of scores, labels or names into one answer for each text."""
     reply = _plain(getattr(reply, "logits", reply))
-    if isinstance(reply, str | Mapping) or not hasattr(reply, "__len__"):
+    if isinstance(reply, str | Mapping) or not hasattr(reply, "__len__") or not len(reply):
+        if expected > 1:  # one word for the whole call, which may be about one of its texts
+            raise VictimError("The model gave one reply to a whole batch.", f"It was {reply!r}.")
         reply = [reply]
     elif expected == 1 and len(reply) > 1 and all(isinstance(x, float | np.floating) for x in reply):
         reply = [reply]  # one text's scores, squeezed
     if len(reply) != expected:
-        raise VictimError(f"Expected {expected} answers from the model, one a text, and got {len(reply)}.")
-    if isinstance(reply, np.ndarray) and reply.ndim == 2 and reply.dtype.kind == "f":
+        raise SetupError(
+            f"Expected {expected} answers from the model, one for each text, and got {len(reply)}."
+        )
+    if (
+        isinstance(reply, np.ndarray)
+        and reply.ndim == 2
+        and reply.dtype.kind == "f"
+        and np.isfinite(reply).all()
+    ):
         return _read_scores(reply, classes)
-    return [_read_row(_plain(row), classes) for row in reply]
+    return [_read_or_fail(_plain(row), classes) for row in reply]
+
+
+def _read_or_fail(row: Any, classes: Classes) -> Answer:
+    try:
+        return Answer.failed(row) if isinstance(row, VictimError) else _read_row(row, classes)
+    except VictimError as error:
+        return Answer.failed(error)
 
 
 def _plain(value: Any) -> Any:
@@ -92,7 +150,7 @@ def _read_row(row: Any, classes: Classes) -> Answer:
     except (UnknownShape, ValueError, TypeError):
         values = np.array([])
     if values.ndim != 1 or not values.size or values.dtype.kind not in "fiub":
-        raise VictimError(f"Expected scores, a class number or a class name, and got {row!r:.200}.")
+        raise VictimError("Expected scores, a class number or a class name.", f"The model gave {row!r}.")
     if values.size == 1 and values.dtype.kind != "f":
         return _read_row(int(values[0]), classes)
     return _read_scores(values[None], classes)[0]
@@ -103,7 +161,12 @@ def _class_of(label: str | int, classes: Classes) -> str:
     if (known := classes.find(name)) is not None:
         return known
     if classes.complete:
-        raise VictimError(f"The model answered {label!r}, which is not one of {list(classes.names)}.")
+        error = UnknownClass(
+            "The model answered with something that is not known to be one of its classes.",
+            f"It was {name!r:.80}, and the classes are {few(classes.names)}; --classes can name others.",
+        )
+        error.label = name
+        raise error
     if isinstance(label, int) and label < 0:
         raise VictimError(f"Expected a class number from 0 up, and got {label}. Name the model's classes.")
     return name
@@ -112,7 +175,7 @@ def _class_of(label: str | int, classes: Classes) -> str:
 def _read_named_scores(row: Mapping[str, float], classes: Classes) -> Answer:
     scores = {_class_of(name, classes): score for name, score in row.items()}
     if len(scores) < max(2, len(row), len(classes.names) * classes.complete):
-        raise VictimError(f"Expected a score for every class, and got {row!r:.200}.")
+        raise VictimError("Expected a score for every class.", f"The model gave {row!r}.")
     return _read_scores(np.array([list(scores.values())]), Classes(tuple(scores)))[0]
 
 
@@ -121,6 +184,7 @@ def _read_scores(rows: np.ndarray, classes: Classes) -> list[Answer]:
     top = scores.max(axis=1, keepdims=True)  # NaN if any is; minus infinity is a fair log-probability
     if not np.isfinite(top).all():
         raise VictimError(f"Expected finite scores, and got {scores[~np.isfinite(top[:, 0])][0].tolist()}.")
+    scales: list[Any] = ["probabilities"] * len(scores)
     if scores.shape[1] == 1:
         if scores.min() < 0 or scores.max() > 1:
             raise SetupError(
@@ -131,10 +195,21 @@ def _read_scores(rows: np.ndarray, classes: Classes) -> list[Answer]:
         scores = np.hstack([1 - scores, scores])
     else:
         are_probabilities = (scores.min(axis=1) >= 0) & (np.abs(scores.sum(axis=1) - 1) <= SUM_TOLERANCE)
+        others = np.where((scores.min(axis=1) >= 0) & (top[:, 0] <= 1), "independent", "logits")
+        scales = np.where(are_probabilities, "probabilities", others).tolist()
         scores = np.where(are_probabilities[:, None], scores, np.exp(scores - top))
         scores /= scores.sum(axis=1, keepdims=True)
     names = classes.in_order(scores.shape[1])
     if classes.complete and names != classes.names:
-        raise VictimError(f"Expected a score for each of {list(classes.names)}, and got {len(names)} scores.")
-    pairs = zip(scores.argmax(axis=1).tolist(), scores.tolist(), strict=True)
-    return [Answer(names[best], dict(zip(names, row, strict=True))) for best, row in pairs]
+        raise VictimError(f"Expected a score for each of {few(classes.names)}, and got {len(names)} scores.")
+    second, first = np.partition(scores, -2, axis=1)[:, -2:].T
+    winners = np.where(second < first * (1 - TIE), scores.argmax(axis=1), -1).tolist()
+    return [
+        Answer(
+            names[best] if best >= 0 else None,
+            dict(zip(names, row, strict=True)),
+            None if best >= 0 else _TIED,
+            scale,
+        )
+        for best, row, scale in zip(winners, scores.tolist(), scales, strict=True)
+    ]

@@ -3,10 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from textattack_hydra.errors import SetupError
+from textattack_hydra.messages import few
+
+_FAILURE = re.compile(
+    r"error\b|exception\b|\b(err|fail(ed|ure)?|exceeded|quota|rate.?limit\w*|too many requests|time.?out|timed out|"
+    r"unavailable|overloaded|unauthori[sz]ed|forbidden|denied|invalid|sorry|try again|traceback|null|nan|n/a)\b"
+)
 
 
 @lru_cache(maxsize=2**14)
@@ -14,6 +20,11 @@ def class_key(name: str) -> str:
     """The form in which names are compared: `Not spam.` is `not_spam`, and `1.0` is `1`."""
     plain = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
     return re.sub(r"(?<=\d)\.0+$|(?<=\w)\.$", "", plain)
+
+
+def reads_as_failure(name: str) -> bool:
+    """Whether an answer is more likely a message than a class. A user who has such a class can name it."""
+    return bool(_FAILURE.search(class_key(name)))
 
 
 @dataclass(frozen=True)
@@ -28,7 +39,7 @@ class Classes:
 
     def __post_init__(self) -> None:
         if len(self._by_key) < len(self.names):
-            raise SetupError(f"The class names {list(self.names)} repeat, letter case aside.")
+            raise SetupError(f"The class names {few(self.names)} repeat, letter case aside.")
 
     def find(self, label: object) -> str | None:
         """A class by its name, or else by its place, unless the names are numbers themselves."""
@@ -39,7 +50,7 @@ class Classes:
 
     def required(self, label: object, role: str) -> str:
         if (name := self.find(label)) is None:
-            raise SetupError(f"{role} {label!r} is not a class of the model, which has {list(self.names)}.")
+            raise SetupError(f"{role} {label!r} is not a class of the model, which has {few(self.names)}.")
         return name
 
     def in_order(self, count: int) -> tuple[str, ...]:
@@ -48,15 +59,18 @@ class Classes:
 
     def including(self, answered: Iterable[str]) -> "Classes":
         """With the classes that a model has answered. Numbers below the highest are classes too."""
-        new: dict[str, str] = {}
-        for name in answered:
-            if self.find(name) is None:
-                new.setdefault(class_key(name), name)
+        new = [name for name in dict.fromkeys(answered) if self.find(name) is None]
         if self.complete or not new:
             return self
         if self.ordered and all(map(str.isdecimal, new)):
             return Classes(self.in_order(max(2, 1 + max(map(int, new)))))
-        return Classes((*self.names, *new.values()), ordered=False)
+        return replace(self.adding(new), ordered=False)
+
+    def adding(self, names: Iterable[str]) -> "Classes":
+        spellings: dict[str, str] = {}
+        for name in (*self.names, *names):
+            spellings.setdefault(class_key(name), name)
+        return replace(self, names=tuple(spellings.values()))
 
     @cached_property
     def _by_key(self) -> dict[str, str]:

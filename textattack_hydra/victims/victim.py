@@ -1,7 +1,8 @@
 """Any classifier behind one interface: texts in, answers out."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from textattack_hydra.defaults import DEFAULT_BATCH_SIZE
@@ -9,20 +10,23 @@ from textattack_hydra.errors import HydraError, VictimError
 from textattack_hydra.networks.inference import evaluating
 from textattack_hydra.victims.answers import Answer, Classifier, Input, read_answers
 from textattack_hydra.victims.classes import Classes
+from textattack_hydra.victims.deadline import deadline
 from textattack_hydra.victims.ledger import Ledger
 from textattack_hydra.victims.local.transformer import TransformerClassifier
 
 
 @dataclass(frozen=True)
 class Victim:
-    """Calls a classifier in batches, without dropout, and reads its replies."""
+    """Calls a classifier in batches, without dropout. A text that fails gets an answer without a class."""
 
-    classifier: Classifier
+    classifier: Classifier  # if it takes shortcuts, its `original` is the model as the user gave it
     classes: Classes = Classes()
     rough: Classifier | None = None  # a quicker, less exact copy to search with
-    rechecks: int = 0  # how many more times the classifier itself must give a flip before it is believed
+    rechecks: int = 0  # for a model that errs: how many more times it must give each flip
     batch_size: int = DEFAULT_BATCH_SIZE
+    seconds_a_batch: float | None = None  # after which the model is taken to hang
     ledger: Ledger = field(default_factory=Ledger)
+    purpose: str = "attack"  # under which the ledger counts its queries
 
     @classmethod
     def of(cls, classifier: Classifier, classes: Sequence[object] | None = None, **parts: Any) -> "Victim":
@@ -30,33 +34,55 @@ class Victim:
         names = getattr(classifier, "classes", None) if classes is None else classes
         return cls(classifier, Classes.declared(names), **parts)
 
+    @property
+    def original(self) -> Classifier:
+        return (
+            getattr(self.classifier, "original", self.classifier) if self.has_shortcuts else self.classifier
+        )
+
+    @property
+    def has_shortcuts(self) -> bool:
+        is_ours = type(self.classifier).__module__.startswith(f"{__package__}.")
+        return is_ours and hasattr(self.classifier, "original")
+
+    def without_shortcuts(self) -> "Victim":
+        return replace(self, classifier=self.original, rough=None)
+
     def ask(self, inputs: list[Input]) -> list[Answer]:
-        return self._answers(self.rough or self.classifier, inputs)
+        return self._answers(self.rough or self.classifier, inputs, self.batch_size)
 
     def ask_exactly(self, inputs: list[Input]) -> list[Answer]:
-        return self._answers(self.classifier, inputs)
+        return self._answers(self.classifier, inputs, self.batch_size)
+
+    def ask_alone(self, inputs: list[Input]) -> list[Answer]:
+        """Each text by itself, from the model as the user gave it."""
+        return self._answers(self.original, inputs, 1)
 
     def reach(self, texts: Sequence[str], field: int) -> int:
         """How many characters of a field can affect the answer."""
         reach = getattr(self.classifier, "reach", None)
         return reach(texts, field) if reach else len(texts[field])
 
-    def _answers(self, classifier: Classifier, inputs: list[Input]) -> list[Answer]:
-        # A transformer sorts by length before it makes its own batches.
-        step = max(len(inputs), 1) if isinstance(classifier, TransformerClassifier) else self.batch_size
+    def _answers(self, classifier: Classifier, inputs: list[Input], step: int) -> list[Answer]:
+        if step > 1 and isinstance(classifier, TransformerClassifier):  # it sorts by length before it batches
+            step = max(len(inputs), 1)
         with evaluating(getattr(classifier, "model", classifier)):
             batches = (inputs[start : start + step] for start in range(0, len(inputs), step))
             return [answer for batch in batches for answer in self._batch(classifier, batch)]
 
     def _batch(self, classifier: Classifier, batch: list[Input]) -> list[Answer]:
-        """Where a call fails, halving it finds the texts that are to blame."""
-        self.ledger.enter(len(batch))
+        """Where a whole call fails, halving it finds the texts that are to blame."""
+        self.ledger.enter(len(batch), self.purpose)
         try:
-            return read_answers(_reply(classifier, batch), len(batch), self.classes)
+            with deadline(
+                self.seconds_a_batch and self.seconds_a_batch * math.ceil(len(batch) / self.batch_size)
+            ):
+                reply = _reply(classifier, batch)
+            return read_answers(reply, len(batch), self.classes)
         except VictimError as error:
             if half := len(batch) // 2:
                 return self._batch(classifier, batch[:half]) + self._batch(classifier, batch[half:])
-            return [Answer(None, error=str(error))]
+            return [Answer.failed(error)]
 
 
 def _reply(classifier: Classifier, batch: list[Input]) -> Any:
@@ -65,4 +91,4 @@ def _reply(classifier: Classifier, batch: list[Input]) -> Any:
     except HydraError:
         raise
     except (Exception, SystemExit) as error:
-        raise VictimError(f"The model raised {type(error).__name__}: {error}") from error
+        raise VictimError(f"The model raised {type(error).__name__}.", detail=str(error)) from error

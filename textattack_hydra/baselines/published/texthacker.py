@@ -98,7 +98,7 @@ class _Hacker:
     def _propose(self, choices: list[int]) -> _Member:
         """As published, a repeat uses up a proposal too."""
         if not self.proposals_left:
-            raise SearchOver(Stop.BUDGET_SPENT)
+            raise SearchOver(Stop.GENERATIONS)
         self.proposals_left -= 1
         solution = tuple(choices)
         member = _Member(solution, flips(self.problem, [solution])[0])

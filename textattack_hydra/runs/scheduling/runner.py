@@ -1,5 +1,6 @@
 """One process's share of a run: rows and attack names in, records out."""
 
+import logging
 import math
 import time
 from collections import deque
@@ -16,8 +17,10 @@ from textattack_hydra.attack.problem import Algorithm, SlotSearch
 from textattack_hydra.catalogue import look_up
 from textattack_hydra.edits import spans_of
 from textattack_hydra.errors import RunHalted, SetupError, VictimError
+from textattack_hydra.messages import printable
 from textattack_hydra.networks.encoders import CosineSimilarity, load_encoder
-from textattack_hydra.runs.checks import Plan
+from textattack_hydra.runs.checks.setup import Plan
+from textattack_hydra.runs.checks.watch import Watch
 from textattack_hydra.runs.rows import Row
 from textattack_hydra.runs.scheduling.pool import Pool
 from textattack_hydra.runs.settings import Settings
@@ -36,9 +39,17 @@ class Job(NamedTuple):
 
     def record(self, **fields: Any) -> Record:
         row, text = self.row, self.row.texts[-1]
-        fields = {"id": row.id, "row": row.number, "attack": self.attack, "label": row.label} | fields
-        context = row.texts[0] if len(row.texts) > 1 else None
-        return Record(context=context, original=text, words=len(find_words(text)), **fields)
+        fields.setdefault("label", row.label)
+        context, words = row.texts[0] if len(row.texts) > 1 else None, len(find_words(text))
+        return Record(
+            id=row.id,
+            row=row.number,
+            attack=self.attack,
+            context=context,
+            original=text,
+            words=words,
+            **fields,
+        )
 
     def error(self, stop: Stop, message: str, **cost: Any) -> Record:
         return self.record(status="error", stop_reason=stop, error=message, **cost)
@@ -46,7 +57,9 @@ class Job(NamedTuple):
 
 class Runner:
     def __init__(self, settings: Settings, plan: Plan, victim: Victim, source: SubstituteSource) -> None:
-        self._settings, self._plan, self._victim = settings, plan, plan.prepare(victim)
+        self._settings, self.plan, self._victim = settings, plan, plan.prepare(victim)
+        self.watch = Watch(self._victim, list(plan.watched.values()), plan.steady)
+        self._explained: set[str] = set()
         self._slots = lru_cache(RECENT_TEXTS)(source.slots)
         self._queued: deque[Job] = deque()
         self._pool: Pool[Record] = Pool()
@@ -72,6 +85,7 @@ class Runner:
         self._queued.extend(jobs)
         until = time.monotonic() + seconds
         while len(self) and (not self._pool.finished or time.monotonic() < until):
+            self.watch.look_if_due()
             if self._queued:
                 self._pool.start(partial(self._attack, self._queued.popleft()))
             else:
@@ -80,30 +94,39 @@ class Runner:
 
     def collect(self) -> list[Record]:
         records, self._pool.finished = self._pool.finished, []
+        self.watch.note(records)
         return records
 
     def _attack(self, job: Job) -> Record:
         row, settings, pool = job.row, self._settings, self._pool
-        label = None if row.label is None else self._plan.labels.class_of(row.label)
+        label = None if row.label is None else self.plan.labels.class_of(row.label)
         if row.label is not None and label is None:
             problem = f"{row.label!r} is not a class of the model" if row.label else "is blank"
             return job.error(Stop.BAD_ROW, f"The label {problem}.")
         if not row.texts[-1].strip():
             return job.error(Stop.BAD_ROW, "The text is empty.")
-        task = Task(look_up(job.attack)[0].mode, self._plan.target, settings.seed)
+        task = Task(look_up(job.attack)[0].mode, self.plan.target, settings.seed)
         route = None if job.attack in self._shipped else pool.share
         gate = Gate(self._victim, settings.budget, settings.time_limit or math.inf, pool.clock, route)
         example, rate = Example(row.texts, label), settings.max_modification_rate
         try:
             finding = attack_example(example, task, gate, self._search(job.attack), rate, settings.seed)
-            record = partial(job.record, **_fields(example, finding))
+            causes = [self._explain(error) for error in finding.unanswered if error]
+            record = partial(job.record, error=next(iter(causes), None), **_fields(example, finding))
         except (SetupError, RunHalted):
             raise
         except VictimError as error:
-            record = partial(job.error, Stop.VICTIM_ERROR, str(error))
+            record = partial(job.error, Stop.VICTIM_ERROR, self._explain(error))
         except Exception as error:  # one odd row must not end a run
             record = partial(job.error, Stop.ATTACK_ERROR, f"{type(error).__name__}: {error}")
         return record(queries=gate.queries, seconds=round(pool.clock(), 5))
+
+    def _explain(self, error: VictimError) -> str:
+        """The model's own words are shown once for each kind of failure, and are never recorded."""
+        if error.detail and str(error) not in self._explained:
+            self._explained.add(str(error))
+            logging.getLogger(__name__).warning(printable(error.explained))
+        return str(error)
 
     def _search(self, attack: str) -> Search:
         if attack in self._shipped:
@@ -127,5 +150,7 @@ def _fields(example: Example, finding: Finding) -> dict[str, Any]:
         "edits": finding.edits,
         "progress": finding.progress,
         "front": finding.front,
+        "near_miss": finding.near_miss,
+        "unanswered": len(finding.unanswered),
         "proven_minimal": finding.proven_minimal,
     }

@@ -9,13 +9,14 @@ from typing import Any
 import torch
 
 from textattack_hydra.errors import HydraError, RunHalted
-from textattack_hydra.runs.checks import Plan
-from textattack_hydra.runs.loading import open_substitutes, open_victim
+from textattack_hydra.runs.checks.setup import Plan
+from textattack_hydra.runs.checks.watch import ModelChanged
+from textattack_hydra.runs.loading import model_prints, open_substitutes, open_victim
 from textattack_hydra.runs.scheduling.local_ray import ray_session
 from textattack_hydra.runs.scheduling.runner import Job, Runner
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.stops import Stop
-from textattack_hydra.store.records import Record
+from textattack_hydra.store.records import Key, Record
 from textattack_hydra.victims.ledger import Ledger
 
 SECONDS_A_CALL = 0.1  # long enough to hide Ray's round trip
@@ -23,32 +24,54 @@ ATTEMPTS = 3  # a job that was on this many dying workers is taken to be the cau
 
 
 class _RemoteRunner:
-    def __init__(self, settings: Settings, plan: Plan, threads: int) -> None:
+    def __init__(self, settings: Settings, plan: Plan, prints: dict[str, str], threads: int) -> None:
         torch.set_num_threads(threads)
-        self._arguments = settings, plan
+        self._arguments = settings, plan, prints
         self._runner: Runner | None = None
+        self._ledger = Ledger()
 
-    def advance(self, jobs: list[Job]) -> list[Record] | HydraError:
-        """An error is returned, so that it reaches the user without Ray's wrapping."""
-        settings, plan = self._arguments
+    def advance(self, jobs: list[Job] | None) -> tuple[list[Record] | HydraError, Counter[str]]:
+        """Also gives the queries that it spent. With None for jobs, it only looks at the model a last time.
+
+        An error is returned, so that it reaches the user without Ray's wrapping.
+        """
+        before = self._ledger.entries.copy()
         try:
-            if self._runner is None:
-                self._runner = Runner(
-                    settings, plan, open_victim(settings, Ledger()), open_substitutes(settings)
-                )
-            return self._runner.advance(jobs, SECONDS_A_CALL)
+            runner = self._runner = self._runner or self._start()
+            if jobs is None:
+                runner.watch.look()
+            result: list[Record] | HydraError = runner.advance(jobs or [], SECONDS_A_CALL)
         except HydraError as error:
-            return error
+            result = error
+        return result, self._ledger.entries - before
+
+    def _start(self) -> Runner:
+        settings, plan, prints = self._arguments
+        victim = open_victim(settings, self._ledger)
+        runner = Runner(settings, plan, victim, open_substitutes(settings))
+        try:
+            if model_prints(settings, victim) != prints:
+                raise ModelChanged("")
+            runner.watch.look()
+        except ModelChanged:
+            raise SetupError(
+                "A worker loaded another model than the one that was checked. Check that --model names the "
+                "same files on every machine, and in the folder where the cluster was started."
+            ) from None
+        return runner
 
 
 @dataclass
 class _Worker:
     actor: Any
-    jobs: dict[tuple[int, str], Job] = field(default_factory=dict)
+    jobs: dict[Key, Job] = field(default_factory=dict)
     retrying: bool = False
+    is_vouched_for: bool = True  # whether its model has been looked at since its last job
 
 
-def run_on_workers(settings: Settings, plan: Plan, jobs: Iterator[Job], total: int) -> Iterator[Record]:
+def run_on_workers(
+    settings: Settings, plan: Plan, prints: dict[str, str], jobs: Iterator[Job], total: int, ledger: Ledger
+) -> Iterator[Record]:
     with ray_session(settings.ray_address) as ray:
         cores = int(ray.cluster_resources().get("CPU", 1))
         gpus = ray.cluster_resources().get("GPU", 0) if settings.device.startswith("cuda") else 0
@@ -60,28 +83,31 @@ def run_on_workers(settings: Settings, plan: Plan, jobs: Iterator[Job], total: i
         runner = remote(_RemoteRunner)
         width = min(settings.in_flight, -(-total // settings.workers))
         retries: deque[Job] = deque()
-        deaths: Counter[tuple[int, str]] = Counter()
-        idle = [_Worker(runner.remote(settings, plan, threads)) for _ in range(settings.workers)]
+        deaths: Counter[Key] = Counter()
+        idle = [_Worker(runner.remote(settings, plan, prints, threads)) for _ in range(settings.workers)]
         busy: dict[Any, _Worker] = {}
         while True:
             for worker in list(idle):
                 new = _more_jobs(worker, retries, jobs, width)
-                if worker.jobs:
+                if worker.jobs or not worker.is_vouched_for:
                     idle.remove(worker)
-                    busy[worker.actor.advance.remote(new)] = worker
+                    worker.is_vouched_for = not worker.jobs
+                    busy[worker.actor.advance.remote(new if worker.jobs else None)] = worker
             if not busy:
                 return
             (call,), _ = ray.wait(list(busy))
             worker = busy.pop(call)
             try:
-                records = ray.get(call)
+                records, spent = ray.get(call)
+                for purpose, queries in spent.items():
+                    ledger.enter(queries, purpose)
             except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError) as death:
                 records = _after_death(worker, retries, deaths, death)
-                worker = _Worker(runner.remote(settings, plan, threads))
+                worker = _Worker(runner.remote(settings, plan, prints, threads))
             if isinstance(records, HydraError):
                 raise records
             for record in records:
-                worker.jobs.pop((record.row, record.attack), None)
+                worker.jobs.pop(record.key, None)
                 yield record
             idle.append(worker)
 
@@ -99,7 +125,7 @@ def _more_jobs(worker: _Worker, retries: deque[Job], jobs: Iterator[Job], width:
 
 
 def _after_death(
-    worker: _Worker, retries: deque[Job], deaths: Counter[tuple[int, str]], death: Exception
+    worker: _Worker, retries: deque[Job], deaths: Counter[Key], death: Exception
 ) -> list[Record]:
     deaths.update(worker.jobs.keys())
     if sum(times == ATTEMPTS for times in deaths.values()) > ATTEMPTS:

@@ -33,6 +33,8 @@ class WordSwapContextual(SubstituteSource):
     `strictness`, from 0 to 1, is the lowest rating that is kept.
     """
 
+    is_english_only = True
+
     def __init__(self, strictness: float = DEFAULT_STRICTNESS, device: str = "cpu") -> None:
         super().__init__()
         if not isinstance(strictness, int | float) or not 0 <= strictness <= 1:

@@ -19,6 +19,8 @@ NEIGHBOURS = 50
 class WordSwapSememe(SubstituteSource):
     """The words that have the same sememes and part of speech in OpenHowNet."""
 
+    is_english_only = True
+
     def __init__(self) -> None:
         super().__init__()
         self.transformation = _download(
@@ -36,6 +38,8 @@ class WordSwapSememe(SubstituteSource):
 
 class WordSwapCounterFitted(SubstituteSource):
     """Those of a word's nearest counter-fitted neighbours that can have its part of speech."""
+
+    is_english_only = True
 
     def __init__(self) -> None:
         super().__init__()

@@ -12,6 +12,8 @@ from textattack_hydra.substitutes.words import Word
 class WordSwapLexicon(SubstituteSource):
     """WordNet synonyms with the word's part of speech and inflection, whichever of its senses is meant."""
 
+    is_english_only = True
+
     def __init__(self) -> None:
         super().__init__()
         self.lexicon = "WordNet 3.0"

@@ -1,0 +1,147 @@
+"""The checks before an attack, and the plan that follows from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from textattack_hydra.catalogue import default_attack, look_up, runnable
+from textattack_hydra.defaults import FEW_SUBSTITUTES
+from textattack_hydra.errors import SetupError
+from textattack_hydra.messages import few
+from textattack_hydra.networks.encoders import CosineSimilarity
+from textattack_hydra.runs.checks.labels import Labels
+from textattack_hydra.runs.checks.mistakes import Objections
+from textattack_hydra.runs.checks.model import Model, read_model
+from textattack_hydra.runs.checks.shortcuts import telling_rows
+from textattack_hydra.runs.checks.watch import WATCHED_ROWS, Known
+from textattack_hydra.runs.sample import Sample
+from textattack_hydra.runs.settings import Settings
+from textattack_hydra.substitutes.source import SubstituteSource
+from textattack_hydra.substitutes.words import find_words
+from textattack_hydra.victims.answers import victim_input
+from textattack_hydra.victims.victim import Victim
+
+RECHECKS_IF_UNSTEADY = 4
+SUBSTITUTE_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The choices that every worker must share."""
+
+    attacks: Sequence[str]
+    labels: Labels
+    target: Any
+    rechecks: int
+    steady: bool
+    watched: dict[int, Known]  # by row
+    takes_shortcuts: bool
+    is_rough: bool
+    batch_size: int
+
+    def prepare(self, victim: Victim) -> Victim:
+        victim = victim if self.takes_shortcuts else victim.without_shortcuts()
+        rough, classes = victim.rough if self.is_rough else None, self.labels.classes
+        return replace(
+            victim, classes=classes, rough=rough, rechecks=self.rechecks, batch_size=self.batch_size
+        )
+
+
+@dataclass(frozen=True)
+class Checked:
+    plan: Plan
+    overridden: list[str]
+    notes: list[str]
+
+
+def check_setup(settings: Settings, sample: Sample, victim: Victim, source: SubstituteSource) -> Checked:
+    objections = Objections(settings.trust_setup)
+    model = read_model(settings, sample, victim, objections)
+    plan = _plan(settings, model)
+    most = len(sample) * len(plan.attacks) * settings.budget
+    notes = [
+        f"The model gives {'scores' if model.gives_scores else 'labels only'}. Attacks: "
+        + ", ".join(f"{name} ({look_up(name)[0].mode}-based)" for name in plan.attacks),
+        *model.notes,
+        *_label_notes(sample, model),
+        _substitutes_note(settings, sample, source, objections),
+        f"The attack can spend at most {min(most, settings.max_queries or most):,} queries on "
+        f"{len(sample):,} rows; the checks have taken {victim.ledger.entries['checks']:,}.",
+    ]
+    if plan.rechecks:
+        reason = "" if plan.steady else "The model does not always repeat its answers. "
+        notes.append(f"{reason}A flip counts once it is confirmed by asking again ({plan.rechecks}x).")
+    _try_similarity(settings, sample.probe[0].texts[-1])
+    return Checked(plan, objections.overridden, notes)
+
+
+def _plan(settings: Settings, model: Model) -> Plan:
+    attacks = settings.attacks or [default_attack("score" if model.gives_scores else "decision")]
+    if not model.gives_scores and (needing := [name for name in attacks if look_up(name)[0].mode == "score"]):
+        raise SetupError(
+            f"The model gives no scores, only labels, so {needing[0]} has nothing to follow. Use one of "
+            f"{', '.join(runnable('decision'))}."
+        )
+    victim, labels, answers, steady = model.victim, model.labels, model.answers, not model.way.differing
+    in_use = {
+        labels.class_of(each.label if row.label is None else row.label) for row, each in answers.items()
+    }
+    rechecks = RECHECKS_IF_UNSTEADY * (not steady) if settings.rechecks is None else settings.rechecks
+    watched = [row for row in telling_rows(answers) if row not in model.way.differing][:WATCHED_ROWS]
+    return Plan(
+        attacks,
+        labels,
+        labels.target(settings.target, set(filter(None, in_use))),
+        max(rechecks, int(victim.rough is not None)),
+        steady,
+        {row.number: Known(victim_input(row.texts), answers[row].brief()) for row in watched},
+        victim.has_shortcuts,
+        victim.rough is not None,
+        victim.batch_size,
+    )
+
+
+def _label_notes(sample: Sample, model: Model) -> list[str]:
+    if not sample.rows.columns.label:
+        return ["There are no labels, so the model's own predictions stand for them."]
+    classes = {label: model.labels.class_of(label) for label in sorted(sample.labels)}
+    judged = [row for row in sample.probe if row in model.answers and classes.get(row.label or "")]
+    right = sum(model.answers[row].label == classes[row.label or ""] for row in judged)
+    notes = []
+    if renamed := [f"{label} = {name}" for label, name in classes.items() if name not in (None, label)]:
+        notes.append(f"Labels: {few(renamed)}.")
+    if judged:
+        notes.append(f"Clean accuracy: {right / len(judged):.0%} on the {len(judged)} rows checked.")
+    if unknown := [repr(label) for label, name in classes.items() if name is None]:
+        notes.append(f"Rows labelled {few(unknown)} will be bad rows. See --label-map and --classes.")
+    return notes
+
+
+def _substitutes_note(
+    settings: Settings, sample: Sample, source: SubstituteSource, objections: Objections
+) -> str:
+    texts = [row.texts[-1] for row in sample.probe]
+    some = texts[:SUBSTITUTE_ROWS]
+    share = sum(len(source.slots(text)) for text in some) / max(
+        1, sum(len(find_words(text)) for text in some)
+    )
+    described = settings.describe()
+    note = f"{share:.0%} of the words have substitutes ({described['substitutes']})"
+    built_in = described["substitutes"] in ("wordnet", "contextual", "sememe", "embedding")
+    if (built_in and share < FEW_SUBSTITUTES) or not any(source.slots(text) for text in texts):
+        objections.check(
+            "substitutes",
+            f"Few words have substitutes, so the model would look robust: only {note}. Check the text "
+            "column and --protect; for a language other than English, give a JSON table as --substitutes.",
+        )
+    return f"{note}. Similarity: {described['similarity']}."
+
+
+def _try_similarity(settings: Settings, text: str) -> None:
+    """It is needed only after a flip, so its failure would cost exactly the rows that break."""
+    given = settings.similarity
+    similarity = given if callable(given) else CosineSimilarity(str(given), settings.device)
+    try:
+        similarity(text, [text])
+    except Exception as error:
+        raise SetupError(f"The similarity cannot be measured: {type(error).__name__}: {error}") from error
