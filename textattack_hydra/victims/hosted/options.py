@@ -1,5 +1,6 @@
 """The settings of a hosted model. The command line imports this, so it is light."""
 
+import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -8,13 +9,15 @@ from urllib.parse import urlsplit
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.options import flag, option
+from textattack_hydra.victims.hosted.secret_values import HIDDEN, secrets_in_path
 
 _VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
+_RECORDED = ("chat_model", "prompt", "request_field", "pair_field", "response_path")
 
 
 @dataclass(frozen=True)
 class RemoteOptions:
-    """How to ask a hosted model. No field holds a secret, so they can all be recorded."""
+    """How to ask a hosted model. Only `request_json` can hold a secret."""
 
     classes: tuple[str, ...] = option((), "the model's class names, in the order of its scores")
     api_key_env: str | None = option(None, "environment variable that holds a key to send as a Bearer token")
@@ -68,7 +71,7 @@ DEFAULT_OPTIONS = RemoteOptions()
 
 
 def public_url(url: str) -> str:
-    """The URL without its credentials and query string."""
+    """The URL without its credentials, its query string and any token in its path."""
     try:
         parts = urlsplit(url)
         is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
@@ -79,4 +82,26 @@ def public_url(url: str) -> str:
             "The model's URL is not valid. It must look like https://host[:port]/path, with spaces, and any "
             "/ ? # in a password, percent-encoded."
         )
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    tokens = secrets_in_path(parts.path)
+    path = "/".join(HIDDEN if segment in tokens else segment for segment in parts.path.split("/"))
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+
+
+def describe_remote(url: str, options: RemoteOptions) -> dict[str, Any]:
+    """What a manifest records of a hosted model, without secrets."""
+    fields_sent = options.request_json
+    return {
+        "model": public_url(url),
+        **{name: getattr(options, name) for name in _RECORDED},
+        "request_json": fields_sent and hashlib.sha256(fields_sent.encode()).hexdigest()[:12],
+        "url_digest": _url_digest(url),
+    }
+
+
+def _url_digest(url: str) -> str | None:
+    """Of the parts that are not shown. It is slow, and so short that many wrong guesses match it too."""
+    parts = urlsplit(url)
+    if not parts.query and not secrets_in_path(parts.path):
+        return None
+    unshown = f"{parts.path}?{parts.query}".encode()
+    return hashlib.scrypt(unshown, salt=public_url(url).encode(), n=2**14, r=8, p=1, dklen=2).hex()
