@@ -1,7 +1,18 @@
 """Finding the answer in the objects that services and pipelines usually return."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
+
+from textattack_hydra.errors import SetupError
+
+# Rounded or half-precision probabilities miss 1 by up to this much.
+SUM_TOLERANCE = 0.05
+MULTI_LABEL = (
+    "The model gives each label a score of its own, and they do not sum to one. Multi-label models are not "
+    "supported. Audit the one decision that matters: --response-path picks it from a hosted model's reply "
+    "(such as results.0.flagged), and a function can return it from a local model."
+)
 
 _LABEL_KEYS = (
     *("label", "class", "class_name", "predicted_label", "predicted_class", "category", "sentiment"),
@@ -10,11 +21,52 @@ _LABEL_KEYS = (
 _SCORE_KEYS = ("probabilities", "probs", "proba", "scores", "logits")
 _CONFIDENCE_KEYS = ("score", "probability", "confidence")
 _WRAPPER_KEYS = ("predictions", "results", "result", "outputs", "output", "data")
+_MODERATION_KEYS = ("category_scores", "categories")
 _WINNING_MARGIN = 1e-4
 
 
 class UnknownShape(Exception):
     """The reply holds no answer that can be read without guessing."""
+
+
+class ScoreHistory:
+    """Refuses independent scores by name.
+
+    Logits, and the top few of many classes, need not sum to one either. A model's other answers show them.
+    """
+
+    def __init__(self) -> None:
+        self._names: set[str] = set()
+        self._are_logits = False
+
+    def read(self, answers: list[Any]) -> list[Any]:
+        for scores in (answer for answer in answers if isinstance(answer, dict)):
+            self._names.update(scores)
+            self._are_logits |= not all(0 <= score <= 1 for score in scores.values())
+        return [self._read(answer) if isinstance(answer, dict) else answer for answer in answers]
+
+    def _read(self, scores: dict[str, float]) -> dict[str, float] | str:
+        total = sum(scores.values())
+        if self._are_logits:
+            return _softmax(scores) if all(0 <= score <= 1 for score in scores.values()) else scores
+        if abs(total - 1) <= SUM_TOLERANCE or len(set(scores.values())) == 1:  # a tie is no class anyway
+            return scores
+        if total < 1 and len(scores) < len(self._names):
+            return max(scores, key=scores.__getitem__)
+        raise SetupError(MULTI_LABEL)
+
+
+def unwrap(node: Any, classes: Sequence[str]) -> Any:
+    """The answer in one reply, judged without the model's other replies."""
+    return ScoreHistory().read([find_answer(node, classes)])[0]
+
+
+def is_ranking(node: Any) -> bool:
+    """Whether it can be read as one text's scores for several classes."""
+    try:
+        return isinstance(node, list) and len(_read_ranking(node)) > 1
+    except UnknownShape:
+        return False
 
 
 def with_winner(scores: dict[str, float], winner: str) -> dict[str, float]:
@@ -65,7 +117,7 @@ def split_batch(node: Any, count: int) -> list[Any]:
     raise UnknownShape
 
 
-def unwrap(node: Any, classes: Sequence[str]) -> Any:
+def find_answer(node: Any, classes: Sequence[str]) -> Any:
     """Scores, scores by class name, a class name or number, or None."""
     if isinstance(node, bool):
         return str(node).lower() if str(node).lower() in map(str.lower, classes) else int(node)
@@ -76,7 +128,7 @@ def unwrap(node: Any, classes: Sequence[str]) -> Any:
     if isinstance(node, dict):
         return _read_object(node, classes)
     if len(node) == 1:
-        return unwrap(node[0], classes)
+        return find_answer(node[0], classes)
     if node and all(map(_is_number, node)):
         return [float(score) for score in node]
     return _read_ranking(node)
@@ -101,19 +153,22 @@ def _read_object(node: dict[str, Any], classes: Sequence[str]) -> Any:
     if node.get("error"):
         raise UnknownShape
     label_key = _first(node, _LABEL_KEYS) or _first(node, _WRAPPER_KEYS)
-    scores = node.get(_first(node, _SCORE_KEYS) or "")
+    score_key = _first(node, _SCORE_KEYS)
+    scores = node.get(score_key or "")
     labels = node.get("labels")
     if isinstance(labels, list) and isinstance(scores, list) and len(labels) == len(scores) > 1:  # zero-shot
         return _read_named_scores(dict(zip(map(str, labels), scores, strict=True)))
     if label_key:
         stated = node[label_key]
         is_class_number = label_key in _LABEL_KEYS and isinstance(stated, float) and stated.is_integer()
-        answer = unwrap(int(stated) if is_class_number else stated, classes)
+        answer = find_answer(int(stated) if is_class_number else stated, classes)
         if isinstance(answer, str | int) and isinstance(scores, list | dict):
-            return _join(answer, _read_scores(scores, classes), classes)
+            return _from_logits(_join(answer, _read_scores(scores, classes), classes), score_key)
         return answer
     if scores is not None:
-        return _read_scores(scores, classes)
+        return _from_logits(_read_scores(scores, classes), score_key)
+    if any(isinstance(node.get(key), dict) for key in _MODERATION_KEYS):
+        raise SetupError(MULTI_LABEL)
     # Beside other fields, one number may be the confidence in a class that a field of unknown name gives.
     if confidence_key := _first(node, _CONFIDENCE_KEYS):
         if len(node) > 1 or confidence_key == "confidence":
@@ -125,6 +180,18 @@ def _read_object(node: dict[str, Any], classes: Sequence[str]) -> Any:
     raise UnknownShape
 
 
+def _from_logits(answer: Any, score_key: str | None) -> Any:
+    """Logits that happen to lie between 0 and 1 would look like independent scores."""
+    return _softmax(answer) if score_key == "logits" and isinstance(answer, dict) else answer
+
+
+def _softmax(logits: dict[str, float]) -> dict[str, float]:
+    top = max(logits.values())
+    weights = {name: math.exp(logit - top) for name, logit in logits.items()}
+    total = sum(weights.values())
+    return {name: weight / total for name, weight in weights.items()}
+
+
 def _read_named_scores(node: dict[str, Any]) -> dict[str, float]:
     return _read_ranking([{"label": name, "score": score} for name, score in node.items()])
 
@@ -132,7 +199,7 @@ def _read_named_scores(node: dict[str, Any]) -> dict[str, float]:
 def _read_scores(node: Any, classes: Sequence[str]) -> Any:
     if _is_number(node):
         return [float(node)]
-    return _read_named_scores(node) if isinstance(node, dict) else unwrap(node, classes)
+    return _read_named_scores(node) if isinstance(node, dict) else find_answer(node, classes)
 
 
 def _join(label: str | int, scores: Any, classes: Sequence[str]) -> Any:
