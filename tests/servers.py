@@ -109,3 +109,23 @@ def completion(content, steps=None, finish_reason="stop"):
     logprobs = {"content": [top[0] | {"top_logprobs": top} for top in tokens]} if steps else None
     message = {"role": "assistant", "content": content}
     return {"choices": [{"message": message, "logprobs": logprobs, "finish_reason": finish_reason}]}
+
+
+def text_embeddings_inference(classify):
+    """Its /predict route, which reads a list of two strings as one pair. `classify(*texts)` gives scores."""
+
+    def ranking(texts):
+        scores = classify(*texts)
+        return [{"score": scores[name], "label": name} for name in sorted(scores, key=scores.get)[::-1]]
+
+    def respond(request):
+        inputs = request.json["inputs"]
+        if isinstance(inputs, str):
+            return ranking([inputs])
+        if isinstance(inputs[0], list):
+            return [ranking(texts) for texts in inputs]
+        if len(inputs) > 2:
+            return Reply(b"invalid length 3, expected a batch [[string], [string, string], ...]", 422)
+        return ranking(inputs)
+
+    return respond

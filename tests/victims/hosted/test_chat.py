@@ -54,7 +54,7 @@ def test_a_refusal_is_no_class_whatever_the_log_probabilities():
 
 def test_thinking_is_not_the_answer():
     assert answer_to(completion("<think>negative? No.</think>\nPositive")) == "positive"
-    with pytest.raises(VictimError, match="max_tokens"):
+    with pytest.raises(SetupError, match="max_tokens"):
         answer_to(completion("<think>It is negative", finish_reason="length"))
 
 
@@ -82,17 +82,89 @@ def test_the_class_that_was_replied_wins():
     assert sum(scores.values()) == pytest.approx(1)
 
 
-def test_a_service_that_refuses_log_probabilities_is_asked_for_labels_from_then_on(caplog):
+@pytest.mark.parametrize(
+    ("refusal", "most", "asked", "note"),
+    [
+        (Reply("logprobs is not supported", 400), 0, [20, 5, 0, 0], "Only labels"),
+        (Reply("You are not allowed to request logprobs", 403), 0, [20, 5, 0, 0], "Only labels"),
+        (Reply("top_logprobs must be at most 5", 400), 5, [20, 5, 5], "Only 5 alternatives"),
+    ],
+)
+def test_a_service_is_asked_for_no_more_log_probabilities_than_it_gives(refusal, most, asked, note, caplog):
     def respond(request):
-        return (
-            Reply("logprobs is not supported", 400) if "logprobs" in request.json else completion("positive")
-        )
+        if request.json.get("top_logprobs", 0) > most:
+            return refusal
+        return completion("positive", [{"positive": 0.75, "negative": 0.25}] if most else None)
+
+    repeats = []
+    with serve(respond) as server:
+        victim = open_remote(server.url, RemoteOptions(chat_model="small", classes=SENTIMENT), repeats.append)
+        answers = victim(["a"]) + pickle.loads(pickle.dumps(victim))(["b"])
+    assert answers == [pytest.approx({"positive": 0.75, "negative": 0.25}) if most else "positive"] * 2
+    assert [request.json.get("top_logprobs", 0) for request in server.requests] == asked
+    assert 2 + sum(repeats) == len(asked)
+    assert note in caplog.text
+
+
+def test_a_refused_text_whose_request_is_echoed_does_not_cost_the_scores():
+    def respond(request):
+        return Reply(request.json, 422) if "bad" in request.prompt else completion("positive")
 
     with serve(respond) as server:
-        victim = chat(server.url)
-        assert victim(["a"]) + pickle.loads(pickle.dumps(victim))(["b"]) == ["positive", "positive"]
-    assert len(server.requests) == 3
-    assert "Only labels" in caplog.text
+        error, _ = chat(server.url, concurrency=1)(["bad", "a"])
+    assert isinstance(error, VictimError)
+    assert server.requests[-1].json["top_logprobs"] == 20
+
+
+REASONING = [{"It is": 1}, {" positive": 1}, {".": 1}]
+VERDICT = [{"positive": 0.6, "negative": 0.4}]
+
+
+@pytest.mark.parametrize("marker", ["</think>", "<|channel|>final<|message|>", "[/THINK]", "<|sep|>", "\n"])
+@pytest.mark.parametrize("ending", [[], [{"<|return|>": 1}]])
+def test_scores_are_the_answers_whatever_ends_the_reasoning(marker, ending):
+    reply = completion("positive", [*REASONING, {marker: 1}, *VERDICT, *ending])
+    assert answer_to(reply) == pytest.approx(VERDICT[0])
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing", "answer"),
+    [
+        ("<think>", "</think>", VERDICT[0]),
+        ("", "</think>", VERDICT[0]),
+        ("[THINK]", "[/THINK]", VERDICT[0]),
+        ("<reasoning>", "</reasoning>", VERDICT[0]),
+        ("<|channel|>analysis<|message|>", "<|end|><|channel|>final<|message|>", VERDICT[0]),
+        ("", "<|sep|>", "positive"),
+    ],
+)
+def test_reasoning_inside_the_reply_gives_no_scores(opening, closing, answer):
+    steps = [{opening: 1}, *REASONING, {closing: 1}, *VERDICT]
+    reply = completion(f"{opening}It is positive.{closing}positive", steps)
+    assert answer_to(reply) == pytest.approx(answer)
+
+
+def test_log_probabilities_of_the_reasoning_alone_give_the_label():
+    assert answer_to(completion("positive", [*REASONING, {" So I say that.": 1}])) == "positive"
+
+
+@pytest.mark.parametrize(
+    ("classes", "content", "verdict"),
+    [
+        (SENTIMENT, "The review starts out positive, but", None),
+        (SENTIMENT, "The review starts out positive. Then it", None),
+        (SENTIMENT, "The first half is positive", None),
+        (SENTIMENT, "Positive, but", None),
+        (SENTIMENT, "positive", "positive"),
+        (SENTIMENT, "**Sentiment:** Positive\n\nThe review praises the", "positive"),
+        (SENTIMENT, '{"label": "positive", "why": "it', "positive"),
+        (SENTIMENT, "<think>Hm.</think>Positive. It praises", "positive"),
+        (("1", "10"), "1", None),
+        (("1", "10"), "10", "10"),
+    ],
+)
+def test_a_reply_that_was_cut_off_counts_only_if_it_opens_with_the_class(classes, content, verdict):
+    assert answer_to(completion(content, finish_reason="length"), classes) == verdict
 
 
 def test_the_template_is_filled_once_and_never_changes():
@@ -134,5 +206,5 @@ def test_a_set_up_that_cannot_classify_is_refused_before_any_request(options, it
 
 @pytest.mark.parametrize("reply", [{"error": "busy"}, {"choices": []}, ["positive"]])
 def test_a_reply_that_is_no_completion_is_an_error(reply):
-    with pytest.raises(VictimError, match="Expected a chat completion"):
+    with pytest.raises(SetupError, match="not a chat completion"):
         answer_to(reply)

@@ -11,9 +11,9 @@ from urllib.parse import quote, quote_plus
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from servers import Reply, serve
+from servers import Reply, completion, serve
 
-from textattack_hydra.errors import HydraError, SetupError
+from textattack_hydra.errors import HydraError, SetupError, VictimError
 from textattack_hydra.victims.hosted.credentials import Secrets
 from textattack_hydra.victims.hosted.load import open_remote
 from textattack_hydra.victims.hosted.options import RemoteOptions
@@ -58,6 +58,51 @@ def test_an_echoed_secret_reaches_no_message_log_repr_or_pickle(status, chat, ca
     assert server.requests[0].path.endswith(SECRETS[3])
     assert "hunter2" not in shown
     assert server.requests[0].headers["Authorization"].split()[1] not in shown
+
+
+KEY = "k7Qp2Xv9Lm4Rt8Wz3Bn6Yc1Hd5Jf0Gs7Ka2Ue9Tx"
+
+
+@pytest.mark.parametrize("status", [200, 403, 422, 500])
+@pytest.mark.parametrize("echoed", [KEY, KEY[:36], KEY[4:], f"{KEY[:18]}...{KEY[-18:]}"])
+@pytest.mark.parametrize(
+    ("path", "options"),
+    [
+        (f"/hooks/{KEY}/run", {}),
+        (f"/run?code={KEY}", {}),
+        ("", {"api_key_env": "LONG_KEY"}),
+        ("", {"request_json": json.dumps({"account": [{"id": KEY}]})}),
+    ],
+)
+def test_no_part_of_a_key_is_shown_wherever_it_was_sent(path, options, echoed, status, monkeypatch, caplog):
+    def respond(request):
+        return "ok" if request.json["text"] == "a" else Reply({"label": f"bad key {echoed}"}, status)
+
+    monkeypatch.setenv("LONG_KEY", KEY)
+    caplog.set_level(logging.DEBUG)
+    with serve(respond) as server:
+        victim = open_remote(server.url + path, RemoteOptions(retries=0, **options))
+        answer, error = victim(["a", "b"])
+    assert (answer, type(error), server.requests[0].path) == ("ok", VictimError, path or "/")
+    assert "bad key [hidden]" in caplog.text
+    shown = f"{error} {victim!r} {caplog.text}"
+    assert not [start for start in range(len(KEY) - 7) if KEY[start : start + 8] in shown]
+
+
+def test_a_chat_model_is_asked_at_the_path_with_its_token():
+    with serve(lambda request: completion("a")) as server:
+        victim = open_remote(f"{server.url}/{KEY}/v1", RemoteOptions(chat_model="small", classes=("a", "b")))
+        assert victim(["text"]) == ["a"]
+    assert server.requests[0].path == f"/{KEY}/v1/chat/completions"
+    assert KEY not in f"{victim!r} {pickle.dumps(victim)}"
+
+
+def test_classes_that_the_request_names_are_no_secrets():
+    options = RemoteOptions(request_json='{"candidate_labels": ["billing_question", "other"]}')
+    with serve(lambda request: {"label": "billing_question"}) as server:
+        assert open_remote(server.url + "?labels=billing_question,other", options)(["a"]) == [
+            "billing_question"
+        ]
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)

@@ -1,15 +1,16 @@
 """A language model as a classifier, behind an OpenAI-compatible API."""
 
-import logging
 import re
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from textattack_hydra.errors import SetupError, VictimError
+from textattack_hydra.errors import SetupError
 from textattack_hydra.victims.answers import Input
 from textattack_hydra.victims.hosted.chat_answers import ClassReader
 from textattack_hydra.victims.hosted.options import RemoteOptions, public_url
+from textattack_hydra.victims.hosted.reasoning import without_reasoning
+from textattack_hydra.victims.hosted.service import Repeated, Send, Service, Unreadable
 from textattack_hydra.victims.hosted.transport import Rejected, Transport
 
 _INSTRUCTION = "Answer with exactly one of these classes and nothing else: {classes}."
@@ -18,14 +19,15 @@ PAIR_PROMPT = "Classify this pair of texts.\n\nFirst: {text}\nSecond: {pair}\n\n
 
 _PLACEHOLDER = re.compile(r"\{(text|pair|classes)\}")
 _ROUTE = "/chat/completions"
-
-logger = logging.getLogger(__name__)
+_ALLOW_MORE = "Allow more tokens, as in --request-json '{\"max_tokens\": 2000}'."
+# How many alternatives to each token are asked for, until the service accepts; 0 asks for labels only.
+_ALTERNATIVES = (20, 5, 0)
 
 
 class ChatClassifier:
     """Answers with scores by class where the API gives log-probabilities, else with the class; or None."""
 
-    def __init__(self, url: str, options: RemoteOptions) -> None:
+    def __init__(self, url: str, options: RemoteOptions, repeated: Repeated | None = None) -> None:
         if not options.chat_model:
             raise SetupError("Name the language model with --chat-model.")
         if options.prompt is not None and "{text}" not in options.prompt:
@@ -34,22 +36,14 @@ class ChatClassifier:
         self.classes: list[str] | None = list(options.classes)
         self._reader = ClassReader(options.classes)
         self._transport = Transport(_completions_url(url), options)
-        self._asks_for_scores = True
+        self._service = Service(self._transport, repeated)
+        self._alternatives = _ALTERNATIVES[0]
 
     def __repr__(self) -> str:
         return f"ChatClassifier({self._transport.address.public!r}, {self.options.chat_model!r})"
 
-    def __call__(self, inputs: Sequence[Input]) -> list[dict[str, float] | str | None]:
-        prompts = [self._prompt(item) for item in inputs]
-        try:
-            replies = self._ask(prompts, with_scores=self._asks_for_scores)
-        except Rejected as refusal:
-            if not self._asks_for_scores or not re.search("log.?prob", str(refusal), re.IGNORECASE):
-                raise
-            replies = self._ask(prompts, with_scores=False)
-            self._asks_for_scores = False
-            logger.warning("Only labels are used, as log-probabilities were refused. %s", refusal)
-        return [self._answer(reply) for reply in replies]
+    def __call__(self, inputs: Sequence[Input]) -> list[Any]:
+        return self._service.answers([[item] for item in inputs], self._ask)
 
     def _prompt(self, item: Input) -> str:
         texts = (item,) if isinstance(item, str) else item
@@ -61,36 +55,49 @@ class ChatClassifier:
         # One pass, so that braces in a text are never taken for placeholders.
         return _PLACEHOLDER.sub(lambda match: values[match[1]], template)
 
-    def _ask(self, prompts: list[str], with_scores: bool) -> list[Any]:
+    def _request(self, prompt: str, alternatives: int) -> dict[str, Any]:
         settings = {"model": self.options.chat_model, "temperature": 0, "max_tokens": 32}
-        settings |= {"logprobs": True, "top_logprobs": 20} if with_scores else {}
+        settings |= {"logprobs": True, "top_logprobs": alternatives} if alternatives else {}
         settings |= self.options.further_fields()
         settings = {name: value for name, value in settings.items() if value is not None}
-        return self._transport.post_all(
-            [settings | {"messages": [{"role": "user", "content": prompt}]} for prompt in prompts]
-        )
+        return settings | {"messages": [{"role": "user", "content": prompt}]}
+
+    def _ask(self, batch: Sequence[Input], send: Send) -> list[Any]:
+        prompt, alternatives, refusal = self._prompt(batch[0]), self._alternatives, None
+        while True:
+            try:
+                reply = send(self._request(prompt, alternatives), 1)
+                break
+            except Rejected as rejected:
+                if not alternatives or not rejected.mentions("log.?prob"):
+                    raise
+                alternatives, refusal = _ALTERNATIVES[_ALTERNATIVES.index(alternatives) + 1], rejected
+        # Only an answer shows that asking for less helped: a refusal of the text may just echo the request.
+        if refusal:
+            self._alternatives = min(self._alternatives, alternatives)
+            used = f"{alternatives} alternatives to each token" if alternatives else "labels"
+            self._service.warn_once(f"Only {used} are used, as more was refused.", refusal.detail)
+        return [self._answer(reply)]
 
     def _answer(self, reply: Any) -> dict[str, float] | str | None:
         try:
             choice = reply["choices"][0]
-            content = (choice["message"].get("content") or "").rpartition("</think>")[2]
-            if choice.get("finish_reason") == "length" and (not content.strip() or "<think>" in content):
-                raise VictimError(
-                    "The model ran out of tokens before it answered. Allow more, as in "
-                    "--request-json '{\"max_tokens\": 2000}'."
-                )
-            stated = self._reader.read(content)
+            content = choice["message"].get("content") or ""
+            answer = without_reasoning(content)
+            if choice.get("finish_reason") == "length" and not self._reader.opens_with_class(answer):
+                if not answer.strip():
+                    raise Unreadable(f"The model ran out of tokens before it answered. {_ALLOW_MORE}")
+                self._service.warn_once(f"A reply was cut off, so it names no class. {_ALLOW_MORE}")
+                return None
+            stated = self._reader.read(answer)
             tokens = (choice.get("logprobs") or {}).get("content")
-            if stated is None or not tokens:
-                return stated
-            return self._reader.scores(stated, tokens)
+            spelling = self._reader.tokens_from_class(content, answer, tokens) if stated and tokens else []
+            return self._reader.scores(stated, spelling) if stated and spelling else stated
         except (LookupError, TypeError, AttributeError):
-            raise VictimError(
-                f"Expected a chat completion from {self._transport.address.public}, and got "
-                f"{self._transport.quote(reply)}."
-            ) from None
+            raise Unreadable("The reply is not a chat completion.", self._transport.said(reply)) from None
 
 
 def _completions_url(url: str) -> str:
-    path = urlsplit(public_url(url)).path.rstrip("/") or "/v1"
-    return urlsplit(url)._replace(path=path.removesuffix(_ROUTE) + _ROUTE).geturl()
+    public_url(url)  # refuses an invalid URL without showing it
+    parts = urlsplit(url)
+    return parts._replace(path=(parts.path.rstrip("/") or "/v1").removesuffix(_ROUTE) + _ROUTE).geturl()

@@ -6,9 +6,11 @@ A reply that is read as the wrong class becomes a false finding, so a doubtful o
 import math
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 from textattack_hydra.errors import SetupError
+from textattack_hydra.victims.hosted.reasoning import MARKER
 from textattack_hydra.victims.replies import with_winner
 
 _DOUBT = re.compile(
@@ -23,12 +25,20 @@ _PHRASE_END = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?\n])")
+# Around a class that stands alone: `**Answer:** positive.` or `{"label": "positive", ...`
+_HEADING = re.compile(r"[\W_]*(\w+( \w+)?[\"*]*:[\W_]*)?")
+_STATEMENT_END = re.compile(r"[ \t*_`']*([.!\r\n\"}]|$)")
 _LEAST_LOG_PROBABILITY = -100.0  # some services write -9999
 
 
 def _key(text: str) -> str:
     """Text as it is compared with class names: without case, spacing and emphasis. `-1` keeps its sign."""
     return re.sub(r"[\s_*\"'`.]+|(?<=[^\W\d])-", "", text.casefold())
+
+
+def _letters(text: str) -> str:
+    """What a reply and its tokens have in common: tokens add markers, and cut other characters into bytes."""
+    return re.sub(r"[^A-Za-z0-9]", "", MARKER.sub("", text))
 
 
 def _pattern(name: str) -> str:
@@ -61,11 +71,39 @@ class ClassReader:
             return None
         return self._name(mentions[0])
 
+    def opens_with_class(self, reply: str) -> bool:
+        """Whether a class stands alone at the start, so that what follows can only explain it."""
+        reply = MARKER.sub("\n", reply)
+        mention = self._mention.search(reply)
+        if not mention or not _HEADING.fullmatch(reply[: mention.start()]):
+            return False
+        if mention.end() == len(reply.rstrip(" ")):
+            return len(self._fitting(mention[0])) == 1  # `1` may have been on its way to `10`
+        return bool(_STATEMENT_END.match(reply, mention.end()))
+
+    def tokens_from_class(
+        self, content: str, answer: str, tokens: list[dict[str, Any]]
+    ) -> list[dict[str, Any]]:
+        """The tokens from the answer's class on, or none where they cannot be told from the reasoning's.
+
+        Reasoning comes first whatever ends it, so the tokens are matched with the reply from its end.
+        """
+        mentions = list(self._mention.finditer(answer))
+        if MARKER.search(answer, mentions[0].end(), mentions[-1].start()):
+            return []
+        text, ending = "".join(token["token"] for token in tokens), _letters(content[mentions[0].start() :])
+        later = len(self._mention.findall(content, mentions[0].start()))
+        in_tokens = list(self._mention.finditer(text))
+        if len(in_tokens) < later or _letters(text[(start := in_tokens[-later].start()) :]) != ending:
+            return []
+        ends = accumulate(len(token["token"]) for token in tokens)
+        return [token for token, end in zip(tokens, ends, strict=True) if end > start]
+
     def scores(self, stated: str, tokens: list[dict[str, Any]]) -> dict[str, float]:
         """Each class's probability, from the alternatives to the tokens that spell the stated class."""
         mass = dict.fromkeys(self._keys, 0.0)
         spelled, reached, least = "", 1.0, 1.0
-        for token in self._from_mention(stated, tokens):
+        for token in tokens:
             for other in token.get("top_logprobs") or []:
                 least = min(least, reached * _probability(other))
                 if other["token"] != token["token"] and (name := self._begun(spelled + other["token"])):
@@ -80,16 +118,6 @@ class ClassReader:
         mass = {name: value or unlisted for name, value in mass.items()}
         total = sum(mass.values())
         return with_winner({name: value / total for name, value in mass.items()}, stated)
-
-    def _from_mention(self, stated: str, tokens: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        text = "".join(token["token"] for token in tokens)
-        mentions = self._mention.finditer(text, text.rfind("</think>") + 1)
-        start = next((mention.start() for mention in mentions if self._name(mention) == stated), 0)
-        for index, token in enumerate(tokens):
-            start -= len(token["token"])
-            if start < 0:
-                return tokens[index:]
-        return []
 
     def _fitting(self, spelled: str) -> list[str]:
         start = _key(spelled)

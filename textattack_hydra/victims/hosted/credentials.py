@@ -7,15 +7,24 @@ import re
 import uuid
 from dataclasses import dataclass
 from functools import cache
-from urllib.parse import unquote, urlsplit
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.victims.hosted.options import RemoteOptions, public_url
+from textattack_hydra.victims.hosted.secret_values import (
+    HIDDEN,
+    is_secret,
+    secrets_in_fields,
+    secrets_in_path,
+)
 
 # They log each request's URL and each reply's headers.
 _HTTP_LOGGERS = ("httpx", "httpcore.http11")
 # A shorter value, such as the 1 of `?v=1`, also turns up by chance.
 _UNMISTAKABLE_LENGTH = 12
+_SHORTEST_KEY = 6
+_SHORTEST_HIDDEN_PART = 8
 
 
 @dataclass(frozen=True)
@@ -38,8 +47,8 @@ class Address:
             return self.public
         if self.variable not in os.environ:
             raise SetupError(
-                f"The credentials and query string of {self.public} are never pickled, and this process did "
-                "not inherit them. Open the model here, or send the secret with --header."
+                f"The secret parts of {self.public} are never pickled, and this process did not inherit "
+                "them. Open the model here, or send the secret with --header."
             )
         return os.environ[self.variable]
 
@@ -70,43 +79,62 @@ def _read_variable(variable: str, option: str) -> str:
 
 
 class Secrets(logging.Filter):
-    """The values that must not be shown, in any spelling in which a server may echo them."""
+    """The values that must not be shown, in any spelling in which a server may echo them.
 
-    def __init__(self, values: frozenset[str]) -> None:
+    Of `keys`, no part may be shown either. Other values, such as a query's, may share words with a class.
+    """
+
+    def __init__(self, values: frozenset[str], keys: frozenset[str] = frozenset()) -> None:
         super().__init__()
-        longest_first = sorted(values, key=len, reverse=True)
-        self._all = _any_of(longest_first)
-        self._unmistakable = _any_of([value for value in longest_first if len(value) >= _UNMISTAKABLE_LENGTH])
+        self._all = _any_of(sorted(values | keys, key=len, reverse=True))
+        self._unmistakable = _any_of(
+            [value for value in values | keys if len(value) >= _UNMISTAKABLE_LENGTH]
+            + [key for key in keys if len(key) >= _SHORTEST_KEY and not key.isalpha()]
+        )
+        self._hidden_parts = {part for key in keys for part in _parts(key, _SHORTEST_HIDDEN_PART)}
+        self._unmistakable_parts = {part for key in keys for part in _parts(key, _UNMISTAKABLE_LENGTH)}
 
     def hide(self, text: str) -> str:
-        return self._all.sub("[hidden]", text)
+        text = self._all.sub(HIDDEN, text)
+        shown = list(text)
+        for start, part in enumerate(_parts(text, _SHORTEST_HIDDEN_PART)):
+            if part in self._hidden_parts:
+                shown[start : start + _SHORTEST_HIDDEN_PART] = "\0" * _SHORTEST_HIDDEN_PART
+        return re.sub("\0+", HIDDEN, "".join(shown))
 
     def appear_in(self, text: str) -> bool:
-        return bool(self._unmistakable.search(text))
+        has_part = not self._unmistakable_parts.isdisjoint(_parts(text, _UNMISTAKABLE_LENGTH))
+        return has_part or bool(self._unmistakable.search(text))
 
     def filter(self, record: logging.LogRecord) -> bool:
         record.msg, record.args = self.hide(record.getMessage()), ()
         return True
 
 
-def guard_secrets(url: str, headers: dict[str, str]) -> Secrets:
+def guard_secrets(url: str, headers: dict[str, str], fields: dict[str, Any]) -> Secrets:
     """Collect the secrets in a request, and keep them out of the HTTP libraries' logs from now on."""
     parts = urlsplit(url)
-    values = {parts.query, parts.username or "", parts.password or "", *headers.values()}
-    values |= {value.split()[-1] for value in headers.values()}  # the token of `Bearer token`
+    values = {parts.query, parts.username or "", *headers.values()}
     values |= {item.split("=", 1)[-1] for item in parts.query.split("&")}
+    keys = {*secrets_in_path(parts.path), *secrets_in_fields(fields)}
+    keys |= {value.split()[-1] for value in headers.values()}  # the token of `Bearer token`
+    keys |= {value for name, value in parse_qsl(parts.query) if is_secret(name, value)}
     if parts.username or parts.password:
         login = unquote(f"{parts.username}:{parts.password or ''}")
-        values.add(base64.b64encode(login.encode()).decode())
-    return _guard(frozenset(values | set(map(unquote, values))) - {""})
+        keys |= {base64.b64encode(login.encode()).decode(), parts.password or parts.username or ""}
+    return _guard(*(frozenset(found | set(map(unquote, found))) - {""} for found in (values, keys)))
 
 
 @cache
-def _guard(values: frozenset[str]) -> Secrets:
-    secrets = Secrets(values)
-    for name in _HTTP_LOGGERS if values else ():
+def _guard(values: frozenset[str], keys: frozenset[str]) -> Secrets:
+    secrets = Secrets(values, keys)
+    for name in _HTTP_LOGGERS if values or keys else ():
         logging.getLogger(name).addFilter(secrets)
     return secrets
+
+
+def _parts(text: str, length: int) -> list[str]:
+    return [text[start : start + length].lower() for start in range(len(text) - length + 1)]
 
 
 def _any_of(values: list[str]) -> re.Pattern[str]:

@@ -3,7 +3,14 @@
 from textattack_hydra.victims.hosted.chat import ChatClassifier
 from textattack_hydra.victims.hosted.endpoint import Endpoint
 from textattack_hydra.victims.hosted.options import DEFAULT_OPTIONS, RemoteOptions
+from textattack_hydra.victims.hosted.service import Repeated
 
 
-def open_remote(url: str, options: RemoteOptions = DEFAULT_OPTIONS) -> ChatClassifier | Endpoint:
-    return ChatClassifier(url, options) if options.chat_model else Endpoint(url, options)
+def open_remote(
+    url: str, options: RemoteOptions = DEFAULT_OPTIONS, repeated: Repeated | None = None
+) -> ChatClassifier | Endpoint:
+    """The classifier returns a VictimError for a text that failed, and raises only what concerns the run.
+
+    `repeated(n)` is called, from any thread, before n texts are sent beyond one sending of each.
+    """
+    return (ChatClassifier if options.chat_model else Endpoint)(url, options, repeated)
