@@ -43,6 +43,7 @@ def test_an_unusable_option_is_refused_by_name(options, cause):
     [
         "/models/distilbert-base-uncased-finetuned-sst-2-english",
         "/models/HuggingFaceTB/SmolLM2-135M-Instruct",
+        "/models/Qwen2.5-7B-Instruct-v0.1",
         "/openai/deployments/gpt-4o-mini-2024-07-18",
         "/v1/models/sentimentClassifierV2:predict",
         "/pipeline/token-classification/DistilRoBERTa-20240115",
@@ -66,6 +67,7 @@ def test_an_ordinary_path_is_recorded_as_it_is(path):
         "/run/sk-live-qWeRtYuIoPaSdFgH",
         "/run/bot12345:AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw",
         "/run/zxqvbnmlkjhgfdsaqwertyuiop",
+        "/run/aB3xQz-Kp9Lm_Wd4TyUe7g",
         "/token/hunter2",
     ],
 )

@@ -16,10 +16,18 @@ _LONGEST_WORD = 20
 
 
 def is_secret(name: str, value: str) -> bool:
-    """Whether its name says so, or it has a long stretch that does not read as words."""
+    """Whether its name says so, or it does not read as words."""
     if _SECRET_NAME.search(name):
         return bool(value)
-    return len(value) >= _SHORTEST_TOKEN and not all(map(_reads_as_words, _LONGER_THAN_A_DATE.findall(value)))
+    if len(value) < _SHORTEST_TOKEN:
+        return False
+    return _is_jumbled(value) or not all(map(_reads_as_words, _LONGER_THAN_A_DATE.findall(value)))
+
+
+def _is_jumbled(value: str) -> bool:
+    """A random token's own hyphens may cut it into stretches that are too short to judge."""
+    lengths = [len(word) for word in _WORD_OR_NUMBER.findall(value) if word.isalpha()]
+    return len(lengths) >= 6 and sum(lengths) / len(lengths) < 3
 
 
 def _reads_as_words(stretch: str) -> bool:
