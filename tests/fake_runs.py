@@ -66,7 +66,7 @@ def success(row, changed=1, queries=50, original=TEXT, swaps=None, **fields):
     return record(row, "success", "converged", **defaults | fields)
 
 
-def failure(row, stop_reason="budget spent", queries=200, **fields):
+def failure(row, stop_reason="converged", queries=200, **fields):
     return record(row, "failure", stop_reason, queries=queries, **fields)
 
 

@@ -115,3 +115,20 @@ def records_of(folder):
     """A run's records in a fixed order, without their times."""
     records = [msgspec.to_builtins(record) | {"seconds": None} for record in read_records(folder)]
     return sorted(records, key=lambda record: (record["row"], record["attack"]))
+
+
+def breaking(count):
+    return [(f"a good little film, part {n}", "positive") for n in range(count)]
+
+
+def holding(count):
+    return [(f"it is a little film, part {n}", "negative") for n in range(count)]
+
+
+WEAK_ROWS = breaking(15) + holding(5)  # the toy keeps a quarter of them
+
+
+def on_edits(fault, model=toy_scores, rows=WEAK_ROWS):
+    """The model, but with `fault` as its answer to every text that is not one of the rows."""
+    originals = {text for text, _ in rows}
+    return lambda texts: [model([text])[0] if text in originals else fault for text in texts]

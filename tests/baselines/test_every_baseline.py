@@ -58,17 +58,18 @@ def test_finds_the_fewest_edits_and_counts_real_queries(name):
     edited = apply_edits(TWO_EDITS, [(e["start"], e["end"], e["substitute"]) for e in result.edits])
     assert edited == result.attacked_text.text
     assert not praise(edited)
-    assert result.num_queries == len(victim.seen) == len(set(victim.seen))
+    assert result.num_queries == len(victim.seen) == len(set(victim.seen)) + 1
+    assert victim.seen[-1] == edited
 
 
 @every_baseline
 def test_a_small_budget_gives_a_prefix_of_the_full_run(name):
     full = Counting(additive(3))
     assert run(name, LONG, full, LONG_TABLE).goal_status == Status.SUCCEEDED
-    for budget in (1, 2, 7, len(full.seen) - 1):
+    for budget in (1, 2, 7, len(full.seen) - 2):
         victim = Counting(additive(3))
         assert run(name, LONG, victim, LONG_TABLE, budget).stop_reason == "budget spent"
-        assert victim.seen == full.seen[:budget]
+        assert victim.seen[:-1] == full.seen[: budget - 1]  # the last may confirm a flip
 
 
 @every_baseline
@@ -147,9 +148,9 @@ def test_interleaved_examples_ask_what_they_ask_alone_and_leave_numpy_as_it_was(
 @pytest.mark.parametrize(("example", "proposals"), [(LONG, 2000), (OrderedDict(a="x", b=LONG), 500)])
 def test_texthacker_keeps_to_its_published_budget(example, proposals):
     result = run("texthacker", example, lambda texts: [1] * len(texts), LONG_TABLE)
-    assert result.stop_reason == "budget spent"
+    assert result.stop_reason == "generations"
     assert 0.95 * proposals < result.num_queries <= proposals + 1
 
 
 def test_local_search_sweeps_the_whole_neighbourhood_even_after_a_flip():
-    assert run("ls", "a good little film").num_queries == 1 + 6
+    assert run("ls", "a good little film").num_queries == 1 + 6 + 1

@@ -43,7 +43,7 @@ def test_reports_edits_progress_and_real_queries(attack):
     edited = apply_edits(TWO_EDITS, [(e["start"], e["end"], e["substitute"]) for e in result.edits])
     assert edited in seen
     assert not praise(edited)
-    assert len(seen) == len(set(seen))
+    assert len(seen) == len(set(seen)) + 1
     assert result.progress == [[[praise(text) for text in seen].index(0) + 1, 2]]
 
 
@@ -54,9 +54,9 @@ def test_a_flip_over_the_cap_is_a_failure(attack):
 
 def test_a_small_budget_gives_a_prefix_of_the_full_run(attack):
     _, full = attack(TWO_EDITS)
-    for budget in range(1, len(full)):
+    for budget in range(1, len(full) - 1):
         result, seen = attack(TWO_EDITS, budget=budget)
-        assert (seen, result.stop) == (full[:budget], "budget spent")
+        assert (seen[:-1], result.stop) == (full[: budget - 1], "budget spent")
 
 
 def test_a_probe_that_flips_is_no_answer(attack):

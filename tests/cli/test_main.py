@@ -159,3 +159,26 @@ def test_half_an_emoji_in_a_text_does_not_end_the_run(arguments):
     Path("rows.jsonl").write_text("".join(json.dumps({"text": t, "label": c}) + "\n" for t, c in rows))
     assert main(["audit", "rows.jsonl", *arguments[1:]]) == 0
     assert records_of("out")[-1]["status"] == "success"
+
+
+def test_an_option_that_is_given_twice_is_not_dropped_silently(arguments, capsys):
+    assert main(["audit", "--model", "first.py:model", *arguments, "--quiet"]) == 0
+    assert (
+        capsys.readouterr().err == "hydratext: --model is given more than once, and only the last is used.\n"
+    )
+
+
+def test_a_label_cannot_steer_the_terminal(arguments, capsys):
+    write_rows(Path("rows.csv"), [(text, f"\x1b[2J{label}") for text, label in ROWS])
+    assert main(["audit", *arguments, "--fail-under", "0.1"]) == 0
+    assert main(["audit", *arguments, "--classes", "a,b", "--out", "other"]) == 2
+    assert "\x1b[2J" not in "".join(capsys.readouterr())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_one_line(arguments, capsys):
+    assert main(["audit", *arguments, "--quiet"]) == 0
+    Path("out/table.md").unlink()
+    Path("out/table.md").symlink_to("/dev/full")
+    assert main(["report", "out"]) == 3
+    assert capsys.readouterr().err == "hydratext: [Errno 28] No space left on device\n"

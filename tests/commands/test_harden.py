@@ -187,3 +187,31 @@ def test_a_slower_models_time_outs_are_no_gain(files, tmp_path):
     summary = harden(files[0], toy_scores, tmp_path / "out", files[1], retrained=slow, **options)
     assert summary["changes"]["success_rate"]["after"]["n"] == 0
     assert "After: 3 rows timed out" in summary["warnings"][0]
+
+
+def test_training_rows_on_which_the_model_raised_are_tried_again(files, tmp_path):
+    def fragile(texts):
+        return toy_scores(texts) if not any(text.startswith("the little") for text in texts) else 1 / 0
+
+    first = harden(files[0], Counting(fragile), tmp_path / "out", **OPTIONS)
+    assert (first["added_rows"], first["warnings"]) == (4, ["Round 1: 3 training rows got no usable answer."])
+    again = harden(files[0], Counting(), tmp_path / "out", **OPTIONS)
+    assert (again["added_rows"], again["warnings"]) == (6, [])
+
+
+def test_both_models_get_the_same_attack_though_only_one_gives_scores(files, tmp_path):
+    options = OPTIONS | {"attack": None}
+    harden(files[0], toy_scores, tmp_path / "out", files[1], **options)
+    harden(files[0], toy_scores, tmp_path / "out", files[1], retrained=toy_labels, **options)
+    for run in ("before-hydratext-fast-decision", "after"):
+        assert {record["attack"] for record in records_of(tmp_path / "out" / run)} == {
+            "hydratext-fast-decision"
+        }
+
+
+def test_an_enlarged_file_that_is_edited_after_training_is_trained_on_again(files, tiny_bert, tmp_path):
+    enlarged = harden(files[0], tiny_bert, tmp_path / "out", files[1], **OPTIONS | TUNING)["enlarged"]
+    trained = weights(tmp_path / "out" / "model")
+    write_rows(Path(enlarged), [*TRAINING, ("a grand film", "positive")])
+    assert harden(files[0], tiny_bert, tmp_path / "out", files[1], **OPTIONS | TUNING)["added_rows"] == 1
+    assert weights(tmp_path / "out" / "model") != trained

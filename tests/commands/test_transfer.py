@@ -33,9 +33,9 @@ def test_classes_are_matched_by_name_and_the_result_is_saved(run, tmp_path):
         transfer(run, toy_labels, tmp_path / "moved")
 
 
-def test_swapped_classes_are_refused_and_not_reported_as_a_gain(run):
-    with pytest.raises(SetupError, match="do not fit"):
-        transfer(run, wiser, classes=["negative", "positive"])
+def test_classes_that_are_named_the_wrong_way_round_show_in_the_accuracy_before(run):
+    figures = transfer(run, wiser, classes=["negative", "positive"])["attacks"]["ls"]
+    assert (figures["accuracy"]["before"]["value"], figures["transfer_rate"]["value"]) == (0, None)
 
 
 def test_a_refusal_is_left_out_and_is_no_flip(run):

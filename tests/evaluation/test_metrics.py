@@ -144,3 +144,7 @@ def test_reading_a_run_imports_neither_torch_nor_textattack():
         "print(sorted({'torch', 'textattack'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_success_on_a_text_without_words_is_reported(tmp_path):
+    assert figures_of(tmp_path, [success(1, words=0)])["modification_rate"]["value"] == 1

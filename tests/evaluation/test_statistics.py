@@ -1,5 +1,6 @@
 import math
 
+import pandas as pd
 import pytest
 
 from textattack_hydra.evaluation import statistics
@@ -42,3 +43,14 @@ def test_wilcoxon_leaves_out_incomplete_pairs():
 
 def test_samples_equal_but_for_rounding_do_not_differ():
     assert statistics.wilcoxon([0.1 + 0.2] * 30, [0.3] * 30)["p"] == 1
+
+
+@pytest.mark.parametrize(
+    ("both", "only_after", "only_before", "neither", "interval"),
+    [(30, 0, 0, 0, (-0.1135, 0.1135)), (36, 12, 2, 0, (0.0569, 0.3404)), (20, 12, 2, 16, (0.0562, 0.3292))],
+)
+def test_a_paired_change_has_newcombes_interval(both, only_after, only_before, neither, interval):
+    before = pd.Series([1] * both + [0] * only_after + [1] * only_before + [0] * neither)
+    after = pd.Series([1] * (both + only_after) + [0] * (only_before + neither))
+    change = statistics.change_of_share(before, after)["change"]
+    assert (change["low"], change["high"]) == pytest.approx(interval, abs=1e-4)

@@ -39,7 +39,8 @@ def test_finds_the_fewest_edits_and_counts_real_queries(search, mode):
     assert isinstance(result, SuccessfulAttackResult)
     assert [edit["original"] for edit in result.edits] == ["good", "lovely"]
     assert praise(result.perturbed_text()) == 0
-    assert result.num_queries == len(victim.seen) == len(set(victim.seen))
+    assert result.num_queries == len(victim.seen) == len(set(victim.seen)) + 1
+    assert victim.seen[-1] == result.perturbed_text()
     assert result.perturbed_result.score == (1 if mode == "score" else math.inf)
     front = json.loads(json.dumps(result.pareto_front, allow_nan=False))
     assert [len(member["edits"]) for member in front] == [0, 1, 2]

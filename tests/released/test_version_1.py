@@ -5,6 +5,7 @@ folder's summary.json and in `figures/`. The review's sheets were filled in by a
 """
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -23,6 +24,8 @@ AUDIT = f"audit reviews.csv {MODEL} --fail-under 0.05"
 COMPARE = f"compare reviews.csv {MODEL} --attacks hydratext,pwws,hydratext-fast-decision --metrics grammar"
 HARDEN = f"harden train.csv {MODEL} --held-out held_out.csv --share 0.75 --retrained models.py:retrained"
 SHEETS = ["review/first.csv", "review/second.csv"]
+# Its interval is now Newcombe's.
+CHANGE_OF_A_SHARE = re.compile(r"(accuracy\w*|success_rate)/change$")
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +45,8 @@ def finished_records(folder):
 def differences(released, now, path=""):
     """Where `now` departs from `released`. A later release may add keys, at any depth."""
     if isinstance(released, dict) and isinstance(now, dict):
-        pairs = {key: (value, now.get(key, "<missing>")) for key, value in released.items()}
+        kept = released.keys() - ({"low", "high"} if CHANGE_OF_A_SHARE.search(path) else set())
+        pairs = {key: (released[key], now.get(key, "<missing>")) for key in kept}
     elif isinstance(released, list) and isinstance(now, list | tuple) and len(released) == len(now):
         pairs = dict(enumerate(zip(released, now, strict=True)))
     elif now == (pytest.approx(released) if isinstance(released, float) else released):
@@ -110,19 +114,13 @@ def test_pooling_gives_the_same_figures():
     assert Path("pooled.png").exists()
 
 
-def test_an_interrupted_audit_resumes():
-    kept, finished = finished_records("interrupted"), finished_records("audit")
-    assert 0 < len(kept) < len(finished)
-    assert main([*AUDIT.split(), "--out", "interrupted"]) == 0
-
-    resumed = finished_records("interrupted")
-    assert differences(kept, resumed) == []  # their seconds too, so they were not attacked again
-    assert Path("interrupted/results.jsonl").read_bytes().count(b"\n") == len(finished)
-    outcomes = {
-        name: {field: record[field] for field in ("id", "status", "adversarial", "edits")}
-        for name, record in finished.items()
-    }
-    assert differences(outcomes, resumed) == []
+def test_an_interrupted_audit_says_why_it_cannot_resume_and_is_left_whole(capsys):
+    assert main([*AUDIT.split(), "--out", "interrupted"]) == 2
+    assert "begun by another build of textattack-hydra (0.1.0)" in capsys.readouterr().err
+    assert (
+        Path("interrupted/results.jsonl").read_bytes()
+        == (RELEASED / "interrupted/results.jsonl").read_bytes()
+    )
 
 
 @pytest.mark.parametrize(
@@ -130,9 +128,12 @@ def test_an_interrupted_audit_resumes():
 )
 def test_a_finished_run_has_nothing_left_to_do(command, run):
     Path(run, "summary.json").unlink()
-    assert main([*command.split(), "--out", run]) == 0
+    # Its records do not show that every query was answered, so they pass no gate of today's.
+    assert main([*command.split(), "--out", run]) == (3 if run == "audit" else 0)
     assert differences(finished_records(RELEASED / run), finished_records(run)) == []
-    assert differences(read_json(RELEASED / run / "summary.json"), read_json(f"{run}/summary.json")) == []
+    released = read_json(RELEASED / run / "summary.json")
+    released.pop("verdict", None)
+    assert differences(released, read_json(f"{run}/summary.json")) == []
 
 
 def test_hardening_again_gives_the_same_figures():

@@ -44,10 +44,10 @@ def test_rows_that_prove_nothing_are_pointed_out(tmp_path, capsys):
     tabulate(tmp_path, [*records, failure(5, "unconfirmed"), error(6, "attack error")], rows=9)
     terminal = " ".join(capsys.readouterr().out.split())
     for text in terminal, (tmp_path / "table.md").read_text("utf-8"), (tmp_path / "table.tex").read_text():
-        assert "1 row timed out unbroken, which is no evidence" in text
+        assert "1 row timed out, which is no evidence" in text
         assert "1 row had no word to substitute" in text
-        assert "no usable answer on 1 row" in text
-        assert "attack itself failed on 1 row" in text
+        assert "1 row got no usable answer" in text
+        assert "1 row made the attack itself fail" in text
         assert "unfinished: 6 of 9 rows" in text
         assert "1 row flipped once but not again" in text
 

@@ -31,7 +31,7 @@ def relabelled(negative, positive):
 
 
 def test_labels_in_another_order_stop_the_run_and_the_mapping_shown_works(attack_rows, tmp_path):
-    with pytest.raises(SetupError, match="--label-map '0=entailment,1=neutral,2=contradiction'"):
+    with pytest.raises(SetupError, match="--label-map 0=entailment,1=neutral,2=contradiction"):
         attack_rows(Entailment(), PAIRS, header=PAIR)
     assert not (tmp_path / "out").exists()
     mapping = {"0": "entailment", "1": "neutral", "2": "contradiction"}
@@ -89,10 +89,10 @@ def test_without_labels_the_models_predictions_are_attacked(attack_rows):
         ({"model": lambda texts: [[0.3, 0.7]] * len(texts)}, "always answers one class"),
         ({"model": toy_labels}, "gives no scores.*hydratext-decision"),
         ({"model": lambda texts: 1 / 0}, "answered none.*ZeroDivisionError"),
-        ({"model": lambda texts: toy_scores(texts)[1:]}, "Expected 1 answers"),
-        ({"model": toy_labels, "rows": relabelled("0", "1")}, "--label-map '0=negative,1=positive'"),
-        ({"rows": relabelled("1", "0")}, "--label-map '0=1,1=0'"),
-        ({"rows": relabelled("1", "2")}, "--label-map '1=0,2=1'"),
+        ({"model": lambda texts: toy_scores(texts)[1:]}, "Expected 6 answers"),
+        ({"model": toy_labels, "rows": relabelled("0", "1")}, "--label-map 0=negative,1=positive"),
+        ({"rows": relabelled("1", "0")}, "--label-map 0=1,1=0"),
+        ({"rows": relabelled("1", "2")}, "--label-map 1=0,2=1"),
         ({"substitutes": {"sopa": ["crema"]}}, "Few words have substitutes"),
         ({"attacks": ["hydra"]}, "no attack 'hydra'"),
         ({"attacks": ["hydratext-fast:huge"]}, "effort"),
@@ -150,21 +150,19 @@ def test_a_model_that_ignores_the_edited_half_of_a_pair_is_refused(attack_rows):
 
 def test_a_class_that_a_model_never_answers_is_not_left_out_of_its_accuracy(attack_rows):
     rows, attacks = [*ROWS[:5], ("so so", "neutral")] * 5, ["hydratext-decision"]
-    with pytest.raises(SetupError, match="never answered 'neutral'"):
-        attack_rows(toy_labels, rows, attacks)
-    records = attack_rows(toy_labels, rows, attacks, classes=["negative", "neutral", "positive"])
+    records = attack_rows(toy_labels, rows, attacks)
     assert records[5]["stop_reason"] == "misclassified"
 
 
 @pytest.mark.parametrize("names", [(0, 1, 2), ("negative", "positive", "unsure"), ("0", "1", "unsure")])
-def test_a_class_first_seen_during_the_attack_is_a_flip(attack_rows, names):
+def test_a_class_first_seen_during_the_attack_is_no_flip(attack_rows, names):
     def model(texts):
         return [names[2 if "tiny" in text else praise(text) > 0] for text in texts]
 
     rows = relabelled("0", "1") if names[0] == "0" else ROWS
     records = attack_rows(model, rows[:5] * 2, ["hydratext-decision"], in_flight=1)
-    assert {record["status"] for record in records} == {"success"}
-    assert all(len(set(model([r["original"], r["adversarial"]]))) == 2 for r in records)
+    assert records[4]["stop_reason"] == "unanswered"
+    assert not any("tiny" in (record["adversarial"] or "") for record in records)
 
 
 def test_a_few_rows_are_checked_in_the_light_of_the_whole_file(tmp_path):

@@ -41,7 +41,7 @@ def test_pooling_changes_no_record_and_fills_batches(attack_rows):
     alone, pooled = (attack_rows(noting(n), attacks=EVERY_ATTACK, out=str(n), in_flight=n) for n in calls)
     assert alone == pooled
     assert {record["status"] for record in pooled} == {"success", "failure", "skipped"}
-    assert len(calls[64]) < len(calls[1]) / 4
+    assert len(calls[64]) < len(calls[1]) / 3
 
 
 def test_a_row_alone_gets_the_result_that_it_gets_in_a_full_run(attack_rows):

@@ -49,7 +49,7 @@ def standing(record: Record, demand: Demand) -> Literal["held", "broke", "wrong"
 
 def judge(run: Run, demand: Demand) -> Verdict:
     """A model passes only if it would with every unsettled row broken, and is weak only if with none."""
-    standings = [(record, standing(record, demand)) for record in run.records]
+    standings: list[tuple[Record, str]] = [(record, standing(record, demand)) for record in run.records]
     tally = Counter(kind for _, kind in standings)
     causes = Counter(record.stop_reason.wording for record, kind in standings if kind == "unsettled")
     causes += Counter({NOT_RUN: run.manifest.rows - len(run.records)})

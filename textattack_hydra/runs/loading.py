@@ -23,7 +23,7 @@ LEAST_SECONDS = 10  # that one batch may take, since a first call is often slow
 def open_victim(settings: Settings, ledger: Ledger) -> Victim:
     classifier: Classifier
     if settings.is_hosted:
-        classifier = open_remote(settings.model, settings.remote)
+        classifier = open_remote(settings.model, settings.remote, ledger.enter)
     else:
         classifier = load_classifier(settings.model, settings.device, settings.batch_size)
     rough = in_bfloat16(classifier) if settings.precision == "bf16" else None

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -48,7 +48,7 @@ def refuse_another_package(out: Path, earlier: Manifest) -> None:
     if not is_by_this_package(earlier) and sum(1 for _ in read_records(out)) < total:
         raise SetupError(
             f"{out} holds a run that cannot resume: the package changed. It was begun by another build of "
-            f"textattack-hydra ({earlier.versions['textattack-hydra']}), whose search or built-in substitutes "
+            f"textattack-hydra ({earlier.versions['textattack-hydra']}), whose search or substitutes "
             "differ. Finish it with that one, or use another --out. `hydratext report` reads it as it is."
         )
 
@@ -63,7 +63,8 @@ def refuse_another_model(out: Path, earlier: Manifest, now: Manifest, plan: Plan
         if str(row) in earlier.answers
     ]
     victim = replace(plan.prepare(victim), purpose="checks")
-    for kind, texts in [("original", originals), ("edited", replays(read_records(out)))]:
+    groups: dict[str, Sequence[Any]] = {"original": originals, "edited": replays(read_records(out))}
+    for kind, texts in groups.items():
         if changed := changed_among(victim, texts, plan.steady):
             raise SetupError(
                 f"{out} holds a run that cannot resume: the model changed, and now answers {len(changed)} "

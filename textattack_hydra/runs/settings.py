@@ -1,6 +1,5 @@
 """Every option of a run."""
 
-import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -12,7 +11,7 @@ from textattack_hydra.defaults import DEFAULT_BATCH_SIZE, MAX_MODIFICATION_RATE,
 from textattack_hydra.errors import SetupError
 from textattack_hydra.options import check_ranges, option, take_options
 from textattack_hydra.runs.rows import Columns
-from textattack_hydra.victims.hosted.options import RemoteOptions, public_url
+from textattack_hydra.victims.hosted.options import RemoteOptions, describe_remote
 
 CHECKS = ("labels", "constant", "pair", "random", "scores", "substitutes")
 
@@ -73,7 +72,6 @@ class MachineOptions:
     quiet: bool = option(False, "print no notes and no progress bar", recorded=False)
 
 
-RECORDED_IF_HOSTED = ("chat_model", "prompt", "request_field", "pair_field", "response_path")
 OPTION_GROUPS: dict[str, type] = {
     "data": DataOptions,
     "model": ModelOptions,
@@ -138,10 +136,7 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
         if isinstance(self.substitutes, Mapping):
             described["substitutes"] = f"a table of {len(self.substitutes)} words"
         if self.is_hosted:
-            described["model"] = public_url(self.model)
-            described |= {name: getattr(self.remote, name) for name in RECORDED_IF_HOSTED}
-            fields_sent = self.remote.request_json  # it may hold a secret
-            described["request_json"] = fields_sent and hashlib.sha256(fields_sent.encode()).hexdigest()[:12]
+            described |= describe_remote(self.model, self.remote)
         return described
 
 

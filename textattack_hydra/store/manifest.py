@@ -15,6 +15,11 @@ FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 # A file may move; its fingerprint says whether it is the same.
 NAMED_BY_FINGERPRINT = ("data",)
+# Format 1 may hold a token in a model's URL.
+UNSHOWN = {
+    "model": "--model names another model",
+    "url_digest": "the query or token in the model's URL changed",
+}
 
 
 class Provenance(msgspec.Struct, frozen=True, kw_only=True):
@@ -27,7 +32,9 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
 
     def refuse_changes(self, folder: Path, settings: Mapping[str, Any], prints: Mapping[str, str]) -> None:
         changes = [
-            f"{flag(name)} was {self.settings.get(name)!r} and is now {value!r}"
+            f"{flag(name)} was {self.settings[name]!r} and is now {value!r}"
+            if name not in UNSHOWN
+            else UNSHOWN[name]
             for name, value in settings.items()
             if name not in NAMED_BY_FINGERPRINT and value != self.settings.get(name, value)
         ] or [

@@ -11,13 +11,11 @@ import numpy as np
 from textattack_hydra.errors import SetupError, UnknownClass, VictimError
 from textattack_hydra.messages import few
 from textattack_hydra.victims.classes import Classes, class_key, reads_as_failure
-from textattack_hydra.victims.replies import UnknownShape, unwrap
+from textattack_hydra.victims.replies import MULTI_LABEL, SUM_TOLERANCE, UnknownShape, find_answer
 
 Input = str | tuple[str, ...]  # a text, or the two texts of a pair
 Classifier = Callable[[list[Input]], Any]
 
-# Rounded or half-precision probabilities miss 1 by up to this much.
-SUM_TOLERANCE = 0.05
 TIE = 1e-5  # the share by which the top score must lead; rounding moves scores less
 # Batches of another shape move a model's scores a little: by this much, or as logarithms by this much.
 SCORE_TOLERANCE, LOG_TOLERANCE = 0.02, 0.2
@@ -60,7 +58,7 @@ class Answer(NamedTuple):
         return max((abs(scale(ours[n]) - scale(theirs[n])) for n in ours.keys() & theirs.keys()), default=0)
 
     def agrees(self, other: "Answer", tolerance: float = SCORE_TOLERANCE, strictly: bool = False) -> bool:
-        """`strictly` also tells 0.999 from 0.998, which is how a sure model shows that it read another text."""
+        """`strictly` also tells 0.999 from 0.998, all that a sure model may show of a difference."""
         if strictly and self.distance(other, lambda p: math.log(p + 1e-6)) > LOG_TOLERANCE:
             return False
         labels = (class_key(answer.label or "") for answer in (self, other))
@@ -73,11 +71,7 @@ def independent_scores(answers: Iterable[Answer]) -> str | None:
     scales = {answer.scale for answer in scored}
     if "independent" not in scales or "logits" in scales or all(a.scores == scored[0].scores for a in scored):
         return None
-    return (
-        "The model's scores lie between 0 and 1 but do not add up to 1, as a multi-label model's do, and those "
-        "are not supported. Return the one decision that matters, or if one class always wins, divide the "
-        "scores by their sum."
-    )
+    return f"{MULTI_LABEL} If one class always wins, divide the scores by their sum."
 
 
 class Decided(NamedTuple):
@@ -94,7 +88,7 @@ def victim_input(texts: Sequence[str]) -> Input:
 def read_answers(reply: Any, expected: int, classes: Classes) -> list[Answer]:
     """Turn a batch of scores, labels or names into one answer for each text."""
     reply = _plain(getattr(reply, "logits", reply))
-    if isinstance(reply, str | Mapping) or not hasattr(reply, "__len__") or not len(reply):
+    if isinstance(reply, str | Mapping) or not hasattr(reply, "__len__") or (expected and not len(reply)):
         if expected > 1:  # one word for the whole call, which may be about one of its texts
             raise VictimError("The model gave one reply to a whole batch.", f"It was {reply!r}.")
         reply = [reply]
@@ -145,7 +139,7 @@ def _read_row(row: Any, classes: Classes) -> Answer:
         return _read_named_scores(row, classes)
     try:
         if isinstance(row, dict) or (isinstance(row, list) and row and isinstance(row[0], dict)):
-            return _read_row(unwrap(row, classes.names), classes)
+            return _read_row(find_answer(row, classes.names), classes)
         values = np.array(row, ndmin=1)
     except (UnknownShape, ValueError, TypeError):
         values = np.array([])

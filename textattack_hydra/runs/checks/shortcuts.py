@@ -68,7 +68,7 @@ def _try(victim: Victim, note: str | None, rows: Sequence[Row]) -> Way:
     telling = telling_rows(answers)
     few = telling[:ROWS_ALONE]
     alone = list(zip(few, victim.ask_alone([victim_input(row.texts) for row in few]), strict=True))
-    again = []
+    again: list[tuple[Row, Answer]] = []
     if not isinstance(victim.classifier, TransformerClassifier):
         # In another order, and with no text twice in a call, in case the model answers duplicates once.
         repeats = list(islice(cycle(telling), REPEATED_QUERIES - len(few)))

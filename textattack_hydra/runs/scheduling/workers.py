@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from textattack_hydra.errors import HydraError, RunHalted
+from textattack_hydra.errors import HydraError, RunHalted, SetupError
 from textattack_hydra.runs.checks.setup import Plan
 from textattack_hydra.runs.checks.watch import ModelChanged
 from textattack_hydra.runs.loading import model_prints, open_substitutes, open_victim
@@ -74,13 +74,19 @@ def run_on_workers(
 ) -> Iterator[Record]:
     with ray_session(settings.ray_address) as ray:
         cores = int(ray.cluster_resources().get("CPU", 1))
-        gpus = ray.cluster_resources().get("GPU", 0) if settings.device.startswith("cuda") else 0
+        gpus = ray.cluster_resources().get("GPU", 0) if settings.device == "cuda" else 0
         threads = (
             1 if settings.ray_address else max(1, min(cores, torch.get_num_threads()) // settings.workers)
         )
         sharing = -(-settings.workers // int(gpus)) if gpus else 0
-        remote = ray.remote(num_cpus=min(1, cores // settings.workers), num_gpus=sharing and 1 / sharing)
-        runner = remote(_RemoteRunner)
+        # Ray shows a worker only its own GPU, as cuda:0, so a numbered one is not left to Ray.
+        shown = (
+            {"env_vars": {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}}
+            if ":" in settings.device
+            else {}
+        )
+        shares = {"num_cpus": min(1, cores // settings.workers), "num_gpus": sharing and 1 / sharing}
+        runner = ray.remote(runtime_env=shown, **shares)(_RemoteRunner)
         width = min(settings.in_flight, -(-total // settings.workers))
         retries: deque[Job] = deque()
         deaths: Counter[Key] = Counter()
