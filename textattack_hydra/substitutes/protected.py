@@ -1,11 +1,16 @@
 """Keeping a user's words and patterns unchanged."""
 
-import re
 from collections.abc import Iterable, Sequence
+
+import regex
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.words import Word
+
+SECONDS_A_TEXT = 2
+# `regex` spells a repeat out in memory when it compiles it.
+_HUGE_REPEAT = regex.compile(r"(?<!\\)\{[1-9]\d{4,}(,\d*)?\}")
 
 
 class Protected(SubstituteSource):
@@ -14,13 +19,19 @@ class Protected(SubstituteSource):
     def __init__(self, source: SubstituteSource, protect: Sequence[str]) -> None:
         super().__init__()
         self.source, self.protect = source, list(protect)
-        self._patterns = [_compile(entry.strip()) for entry in protect if entry.strip()]
+        self._patterns = {entry: _compile(entry) for entry in map(str.strip, protect) if entry}
 
     def propose(self, text: str, words: Sequence[Word]) -> Iterable[Iterable[str]]:
         kept = bytearray(len(text))
-        for pattern in self._patterns:
-            for match in pattern.finditer(text):
-                kept[match.start() : match.end()] = b"\1" * len(match[0])
+        for entry, pattern in self._patterns.items():
+            try:
+                for match in pattern.finditer(text, timeout=SECONDS_A_TEXT):
+                    kept[match.start() : match.end()] = b"\1" * len(match[0])
+            except TimeoutError as error:
+                raise SetupError(
+                    f"The protected pattern {entry} took more than {SECONDS_A_TEXT} s on one text. The usual "
+                    "cause is a repeat inside a repeat, as in (a+)+."
+                ) from error
         proposals = zip(words, self.source.propose(text, words), strict=True)
         return [() if any(kept[word.start : word.end]) else proposed for word, proposed in proposals]
 
@@ -28,10 +39,14 @@ class Protected(SubstituteSource):
         return ["source", "protect"]
 
 
-def _compile(entry: str) -> re.Pattern[str]:
+def _compile(entry: str) -> regex.Pattern[str]:
     if not (len(entry) > 2 and entry[0] == entry[-1] == "/"):
-        return re.compile(r"(?<!\w)" + r"\s+".join(map(re.escape, entry.split())) + r"(?!\w)", re.IGNORECASE)
+        return regex.compile(
+            r"(?<!\w)" + r"\s+".join(map(regex.escape, entry.split())) + r"(?!\w)", regex.IGNORECASE
+        )
+    if _HUGE_REPEAT.search(entry):
+        raise SetupError(f"The protected pattern {entry} asks for more than 9,999 repeats.")
     try:
-        return re.compile(entry[1:-1], re.IGNORECASE)
-    except re.error as error:
+        return regex.compile(entry[1:-1], regex.IGNORECASE)
+    except (regex.error, RecursionError) as error:
         raise SetupError(f"The protected pattern {entry} is not a regular expression: {error}.") from error
