@@ -1,3 +1,4 @@
+import os
 import pickle
 
 import datasets
@@ -72,3 +73,25 @@ def test_a_mistyped_file_is_reported_missing_without_asking_the_hub(requests, so
     with pytest.raises(SetupError, match="is missing"):
         open_rows(source)
     assert requests == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the name stands in for a path with a drive letter")
+def test_a_folders_path_may_have_a_colon(requests, tmp_path, monkeypatch):
+    (tmp_path / "C:\\reviews").mkdir()
+    monkeypatch.chdir(tmp_path)
+    for source in ("C:\\reviews", "C:\\reviews:test[:5]"):
+        with pytest.raises(SetupError, match="no such data set"):
+            open_rows(source)
+    assert requests == [("C:\\reviews", None, None), ("C:\\reviews", None, "test[:5]")]
+
+
+@pytest.mark.parametrize(
+    ("ending", "texts"),
+    [(":test", ["test", "hidden"]), (":train[:1]", ["train"]), ("/test", ["test", "hidden"])],
+)
+def test_a_folder_from_save_to_disk_is_read(folder, tmp_path, ending, texts):
+    datasets.load_dataset(str(folder)).save_to_disk(tmp_path / "saved")
+    rows = open_rows(f"{tmp_path / 'saved'}{ending}")
+    assert ([row.texts[0] for row in rows], rows.label_names) == (texts, ["neg", "pos"])
+    with pytest.raises(SetupError, match=r"splits train, test.*saved:test"):
+        open_rows(tmp_path / "saved")

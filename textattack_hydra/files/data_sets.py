@@ -1,5 +1,6 @@
 """Hugging Face data sets, named as `name[:config][:split]`."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,12 @@ from textattack_hydra.errors import SetupError
 _HUB_NAME = re.compile(r"\w[\w.-]+(/[\w.-]+)?")
 _FILE_ENDING = re.compile(r"\.[A-Za-z]\w{0,7}$")
 _SPLIT = re.compile(r"(train|test|validation|valid|val|dev)([_\[+].*)?")
+_SAVED_MARKS = ("dataset_dict.json", "state.json")  # of a folder from `save_to_disk`
 
 
 def names_data_set(source: str | Path) -> bool:
     """Whether a source that is no file may be a data set. A mistyped file name should not reach the Hub."""
-    name = str(source).partition(":")[0]
+    name, _ = _split_name(str(source))
     if name and Path(name).is_dir():
         return True
     return (
@@ -28,12 +30,15 @@ def load_split(source: str) -> tuple[Any, dict[str, list[str]]]:
     """One split, and the class names of each of its ClassLabel columns."""
     import datasets
 
-    name, _, rest = source.partition(":")
+    name, rest = _split_name(source)
     config, _, split = rest.partition(":")
     if "[" in config or (not split and _SPLIT.fullmatch(config)):  # a slice, as in test[:100], has a colon
         config, split = "", rest
     try:
-        data = datasets.load_dataset(name, config or None, split=split or None)
+        if any(Path(name, file).is_file() for file in _SAVED_MARKS):
+            data = _load_saved(name, rest.removeprefix(":"))
+        else:
+            data = datasets.load_dataset(name, config or None, split=split or None)
     except Exception as error:  # the library raises many unrelated types
         raise SetupError(
             f"There is no file {source}, and it cannot be loaded as a Hugging Face data set "
@@ -51,3 +56,24 @@ def load_split(source: str) -> tuple[Any, dict[str, list[str]]]:
         for column, feature in data.features.items()
         if isinstance(feature, datasets.ClassLabel)
     }
+
+
+def _split_name(source: str) -> tuple[str, str]:
+    """The name, and what follows it. A folder's own path may have colons, as after a drive letter."""
+    parts = source.split(":")
+    for count in range(len(parts), 0, -1):
+        if os.path.isdir(folder := os.path.expanduser(":".join(parts[:count]))):
+            return folder, ":".join(parts[count:])
+    return parts[0], ":".join(parts[1:])
+
+
+def _load_saved(folder: str, split: str) -> Any:
+    """Such a folder has no configurations, and the library does not slice it."""
+    import datasets
+
+    data = datasets.load_from_disk(os.path.abspath(folder))
+    if not split:
+        return data
+    splits = data if isinstance(data, datasets.DatasetDict) else {str(data.split or "train"): data}
+    slices = datasets.ReadInstruction.from_spec(split).to_absolute({key: len(splits[key]) for key in splits})
+    return datasets.concatenate_datasets([splits[s.splitname].select(range(s.from_, s.to)) for s in slices])
