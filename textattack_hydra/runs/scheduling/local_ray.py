@@ -9,12 +9,14 @@ from textattack_hydra.errors import SetupError
 
 # The second keeps Ray on loopback.
 LOCAL_ENVIRONMENT = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+# Under `uv run`, Ray would move the workers to a copy of the folder that lacks what git ignores.
+ENVIRONMENT = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
 
 
 @contextmanager
 def ray_session(address: str | None) -> Iterator[Any]:
     """Use the program's own Ray if it has one, else connect or start one, and leave things as they were."""
-    with _environment({} if address else LOCAL_ENVIRONMENT):
+    with _environment(ENVIRONMENT | ({} if address else LOCAL_ENVIRONMENT)):
         try:
             import ray
         except ImportError as error:
