@@ -1,15 +1,18 @@
 """What can be guessed about each substitution without asking the victim.
 
-The guesses come from MiniLM's table of word-piece vectors, with no pass through the network.
+The guesses come from MiniLM's table of word-piece vectors, with no pass through the network. Without
+MiniLM every substitution gets the same guess, and the search learns from the victim alone.
 """
 
+import warnings
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from textattack_hydra.networks.encoders import load_encoder, unit
+from textattack_hydra.errors import SetupError
+from textattack_hydra.networks.encoders import ENCODER_NAMES, load_encoder, unit
 from textattack_hydra.substitutes.words import Slot, find_words
 
 PRAISE = "good great excellent wonderful beautiful enjoyable brilliant love best charming pleasant superb"
@@ -72,16 +75,30 @@ class _Vocabulary:
         return (vectors @ self._axis - self._neutral) / self._deviation
 
 
-_vocabulary = cache(_Vocabulary)
+@cache
+def _vocabulary() -> _Vocabulary | None:
+    try:
+        return _Vocabulary()
+    except SetupError:
+        warnings.warn(
+            "MiniLM could not be loaded, so the fast search has no first guesses and may need more queries. "
+            f"To get them, run `hf download {ENCODER_NAMES['minilm']}` with a network.",
+            stacklevel=1,
+        )
+        return None
 
 
-def load_priors() -> None:
-    _vocabulary()
+def load_priors() -> bool:
+    """Whether the guesses tell one substitution from another."""
+    return _vocabulary() is not None
 
 
 def guess_effects(text: str, slots: Sequence[Slot], weights: Weights = Weights()) -> Guesses:  # noqa: B008
     vocabulary = _vocabulary()
     pairs = [(slot.word, substitute) for slot in slots for substitute in slot.substitutes]
+    if vocabulary is None:
+        ones = np.ones(len(pairs))
+        return Guesses(weights.spread * ones, ones, np.zeros((len(pairs), 1)), 0 * ones, 0 * ones)
     in_text = [word.text for word in find_words(text)]
     numbers = {
         word: n for n, word in enumerate(dict.fromkeys([*in_text, *(w for pair in pairs for w in pair)]))
