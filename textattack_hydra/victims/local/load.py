@@ -1,12 +1,12 @@
-"""From what a user calls the model to something that classifies a list of texts."""
+"""From what a user calls the model to something that classifies a list of texts.
+
+Whatever takes a shortcut has an attribute `original`: a classifier that asks the object as it was given.
+"""
 
 import copy
 import hashlib
-import importlib.util
-import sys
 import warnings
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -16,36 +16,56 @@ from textattack_hydra.defaults import DEFAULT_BATCH_SIZE
 from textattack_hydra.errors import SetupError
 from textattack_hydra.networks.inference import check_device, computes_bfloat16
 from textattack_hydra.victims.answers import Classifier
-from textattack_hydra.victims.local.estimator import EstimatorClassifier
-from textattack_hydra.victims.local.transformer import TransformerClassifier, ignores_padding
+from textattack_hydra.victims.local.checkpoint import load_checkpoint
+from textattack_hydra.victims.local.estimator import EstimatorClassifier, from_estimator
+from textattack_hydra.victims.local.model_file import load_from_file, split_spec
+from textattack_hydra.victims.local.pipeline import PipelineClassifier, from_pipeline
+from textattack_hydra.victims.local.single_class import refuse_multi_label, refuse_regression
+from textattack_hydra.victims.local.state import estimator_digest, transformer_digest
+from textattack_hydra.victims.local.transformer import PlainClassifier, TransformerClassifier, ignores_padding
+from textattack_hydra.victims.local.version_5 import refuse_ignored_rope_parameters
+from textattack_hydra.victims.local.wrapper import (
+    WrapperClassifier,
+    is_stock_wrapper,
+    unwrapped,
+    wrapper_class,
+)
 
 
 def load_classifier(model: Any, device: str = "cpu", batch_size: int = DEFAULT_BATCH_SIZE) -> Classifier:
     """`model` is a Hub name, a folder, `file.py:name`, or an object of a kind that the latter may name."""
     if isinstance(model, str | PathLike):
-        file, name = _split_spec(model)
-        model = _from_file(file, name) if file else _from_pretrained(str(model), batch_size)
-    if isinstance(model, transformers.TextClassificationPipeline):
-        model = TransformerClassifier(model.model, model.tokenizer, batch_size)
+        file, name = split_spec(model)
+        if file is None:
+            network, tokenizer = load_checkpoint(str(model))
+            refuse_multi_label(network)
+            refuse_regression(network)
+            return TransformerClassifier(network.to(check_device(device)), tokenizer, batch_size)
+        model = load_from_file(file, name)
     if hasattr(model, "predict") and not callable(model):
-        return EstimatorClassifier(model)
+        return from_estimator(model)
     if not callable(model) or isinstance(model, type | transformers.PreTrainedModel):
         raise SetupError(
             "The model must be a function from a list of texts to scores or labels, a ModelWrapper, or a "
             f"scikit-learn or transformers pipeline, not a {type(model).__name__}."
         )
+    if device != "cpu":  # by default, an object stays where its owner put it
+        _move(model, check_device(device))
     classifier: Classifier = without_needless_padding(model, batch_size)
-    if isinstance(classifier, TransformerClassifier) and device != "cpu":
-        classifier.model.to(check_device(device))
     return classifier
 
 
 def without_needless_padding(wrapper: Any, batch_size: int) -> Any:
-    """Subclasses, and models for which padding matters, keep TextAttack's own behaviour."""
-    wrappers = sys.modules.get("textattack.models.wrappers")  # there is no wrapper before it is imported
-    is_stock = wrappers is not None and type(wrapper) is wrappers.HuggingFaceModelWrapper
-    if is_stock and ignores_padding(wrapper.model, wrapper.tokenizer):
-        return TransformerClassifier(wrapper.model, wrapper.tokenizer, batch_size)
+    """Subclasses, and models for which padding matters, keep their own behaviour."""
+    if isinstance(wrapper, (transformers.Pipeline, wrapper_class("ModelWrapper"))):
+        refuse_multi_label(getattr(wrapper, "model", None))
+        refuse_ignored_rope_parameters(getattr(wrapper, "model", None))
+    if isinstance(wrapper, transformers.TextClassificationPipeline):
+        return from_pipeline(wrapper, batch_size)
+    if is_stock_wrapper(wrapper):
+        refuse_regression(wrapper.model)
+        if ignores_padding(wrapper.model, wrapper.tokenizer):
+            return unwrapped(wrapper, batch_size)
     return wrapper
 
 
@@ -56,13 +76,15 @@ def in_bfloat16(classifier: Classifier) -> TransformerClassifier:
         warnings.warn("This processor has no bfloat16, so the search runs in full precision.", stacklevel=2)
         return classifier
     rough = copy.deepcopy(classifier.model).to(torch.bfloat16)
-    return TransformerClassifier(rough, classifier.tokenizer, classifier.batch_size)
+    return TransformerClassifier(
+        rough, classifier.tokenizer, classifier.batch_size, classifier.max_length, classifier.original
+    )
 
 
 def model_fingerprint(model: Any, classifier: Classifier) -> str:
     """A digest of the model's file and weights, as far as they can be seen."""
     digest = hashlib.sha256()
-    if isinstance(model, str | PathLike) and (file := _split_spec(model)[0]):
+    if isinstance(model, str | PathLike) and (file := split_spec(model)[0]):
         digest.update(file.read_bytes())
     if isinstance(network := getattr(classifier, "model", None), torch.nn.Module):
         for weights in network.parameters():
@@ -70,44 +92,23 @@ def model_fingerprint(model: Any, classifier: Classifier) -> str:
     return digest.hexdigest()
 
 
-def _split_spec(spec: str | PathLike[str]) -> tuple[Path | None, str]:
-    file, _, name = str(spec).rpartition(":")
-    if str(spec).endswith(".py"):
-        raise SetupError(f"Say which object in the file is the model: {spec}:NAME.")
-    return (Path(file).expanduser(), name) if file.endswith(".py") else (None, "")
+def weights_fingerprint(classifier: Classifier) -> str | None:
+    """A digest of all that decides the answers, or None if any of it is the user's code or out of sight."""
+    original: Any = getattr(classifier, "original", classifier)
+    match WrapperClassifier(original) if is_stock_wrapper(original) else original:
+        case EstimatorClassifier(estimator=estimator):
+            return estimator_digest(estimator)
+        case PipelineClassifier(is_stock=True) as found:
+            return transformer_digest(found.model, found.tokenizer, [found.settings, found.function])
+        case PlainClassifier() | WrapperClassifier() as found:
+            return transformer_digest(found.model, found.tokenizer, [type(found).__name__, found.max_length])
+    return None
 
 
-def _from_file(file: Path, name: str) -> Any:
-    spec = importlib.util.spec_from_file_location(f"hydratext_model_{file.stem}", file)
-    if not file.is_file() or spec is None or spec.loader is None:
-        raise SetupError(f"The model's file {file} does not exist.")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.append(str(file.resolve().parent))  # the file may import its neighbours, as a script would
-    try:
-        spec.loader.exec_module(module)
-        return getattr(module, name)
-    except (Exception, SystemExit) as error:  # its exit code would read as a verdict
-        raise SetupError(f"Loading {name!r} from {file} failed: {type(error).__name__}: {error}") from error
-
-
-def _from_pretrained(name: str, batch_size: int) -> TransformerClassifier:
-    try:
-        model, loading = transformers.AutoModelForSequenceClassification.from_pretrained(
-            name, output_loading_info=True, trust_remote_code=False
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise SetupError(
-            f"The model {name!r} is not a Hugging Face classifier that can be loaded here, a "
-            f"`file.py:name` or a URL. ({str(error).splitlines()[0]})"
-        ) from error
-    if loading["missing_keys"]:
-        raise SetupError(
-            f"{name} is not a trained classifier: {sorted(loading['missing_keys'])[0]} would be random."
-        )
-    if model.config.problem_type in ("regression", "multi_label_classification"):
-        raise SetupError(
-            f"{name} is a {model.config.problem_type} model, which has no single class to flip. Wrap it in "
-            "a function that returns the decision that matters, and give that as file.py:name."
-        )
-    return TransformerClassifier(model.eval(), tokenizer, batch_size)
+def _move(model: Any, device: torch.device) -> None:
+    """Only these kinds send their inputs after the weights. A function places its own."""
+    if isinstance(model, transformers.Pipeline):
+        model.model.to(device)
+        model.device = device
+    elif isinstance(model, wrapper_class("PyTorchModelWrapper")):
+        model.model.to(device)

@@ -3,6 +3,7 @@
 import copy
 import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,27 @@ import torch
 import transformers
 
 from textattack_hydra.victims.answers import Input
+from textattack_hydra.victims.local.lengths import UNSET_LENGTH
 from textattack_hydra.victims.local.transformer import TransformerClassifier
 
 CHECKPOINTS = "checkpoints"
 STEPS_A_CHECKPOINT = 500
+
+
+@dataclass
+class OneDeviceArguments(transformers.TrainingArguments):
+    """Left alone, the Trainer starts on the first GPU and spreads over all of them."""
+
+    device_name: str = "cpu"
+
+    @property
+    def device(self) -> torch.device:
+        _ = super().device  # reading it sets accelerate up
+        return torch.device(self.device_name)
+
+    @property
+    def n_gpu(self) -> int:
+        return min(super().n_gpu, 1)
 
 
 def fine_tune(
@@ -33,31 +51,39 @@ def fine_tune(
     if not classifier.pads:  # padding would change what such a model reads
         arguments["gradient_accumulation_steps"] = arguments.get("per_device_train_batch_size", 1)
         arguments["per_device_train_batch_size"] = 1
-    trainer = transformers.Trainer(
-        copy.deepcopy(classifier.model).float(),
-        transformers.TrainingArguments(
-            str(work),
-            use_cpu=classifier.model.device.type == "cpu",
-            dataloader_pin_memory=False,
-            group_by_length=True,
-            warmup_ratio=0.1,
-            save_steps=STEPS_A_CHECKPOINT,
-            save_total_limit=1,
-            logging_strategy="no",
-            report_to="none",
-            disable_tqdm=quiet,
-            **arguments,
-        ),
-        transformers.DataCollatorWithPadding(tokenizer, padding=classifier.pads),
-        dataset,
-        compute_loss_func=_loss,
+    device = classifier.model.device
+    settings = OneDeviceArguments(
+        str(work),
+        device_name=str(device),
+        use_cpu=device.type == "cpu",
+        dataloader_pin_memory=False,
+        group_by_length=True,
+        warmup_ratio=0.1,
+        save_steps=STEPS_A_CHECKPOINT,
+        save_total_limit=1,
+        logging_strategy="no",
+        report_to="none",
+        disable_tqdm=quiet,
+        **arguments,
     )
-    trainer.log = lambda *_, **__: None  # it would print a raw dict of timings
     # The Trainer writes its state last, so a checkpoint without it is half written.
     whole = [state.parent for state in work.glob("checkpoint-*/trainer_state.json") if state.stat().st_size]
     latest = max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
-    trainer.train(resume_from_checkpoint=latest and str(latest))
+    with torch.cuda.device(device if device.type == "cuda" else -1):  # accelerate uses the current GPU
+        trainer = transformers.Trainer(
+            copy.deepcopy(classifier.model).float(),
+            settings,
+            transformers.DataCollatorWithPadding(tokenizer, padding=classifier.pads),
+            dataset,
+            compute_loss_func=_loss,
+        )
+        trainer.log = lambda *_, **__: None  # it would print a raw dict of timings
+        trainer.train(resume_from_checkpoint=latest and str(latest))
     trainer.model.save_pretrained(work / "model")
+    trainer.model.config.save_pretrained(work / "model")  # an adapter would leave out the class names
+    if classifier.max_length < UNSET_LENGTH:  # a pipeline may have had its own limit
+        tokenizer = copy.deepcopy(tokenizer)
+        tokenizer.model_max_length = classifier.max_length
     tokenizer.save_pretrained(work / "model")
     (work / "model").rename(folder)
     shutil.rmtree(work)

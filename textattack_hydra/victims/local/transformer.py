@@ -1,5 +1,6 @@
 """Hugging Face classifiers, without TextAttack's padding of every text to 512 tokens."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -9,16 +10,15 @@ import torch
 
 from textattack_hydra.defaults import DEFAULT_BATCH_SIZE
 from textattack_hydra.networks.inference import fast_inference, large_layers, length_batches
-from textattack_hydra.victims.answers import Input, victim_input
+from textattack_hydra.victims.answers import Classifier, Input, victim_input
 from textattack_hydra.victims.local.first_token import first_token_only, last_products
+from textattack_hydra.victims.local.lengths import length_limit
 
 # Types whose answer does not depend on masked padding at the right. FNet, ConvBERT and XLNet differ.
 PADDING_BLIND = {
     *("albert", "bert", "camembert", "deberta", "deberta-v2", "distilbert"),
     *("electra", "modernbert", "mpnet", "roberta", "xlm-roberta"),
 }
-UNSET_LENGTH = 10**9
-DEFAULT_LENGTH = 512
 
 
 def ignores_padding(model: Any, tokenizer: Any) -> bool:
@@ -36,17 +36,50 @@ def class_names(config: Any) -> list[str] | None:
     return None if len(names) < 2 or names[0] == "LABEL_0" else names
 
 
-class TransformerClassifier:
-    """Gives each text the probabilities that it would get alone and unpadded."""
+def probabilities(logits: torch.Tensor) -> np.ndarray:
+    logits = logits.cpu().double()
+    return (logits.softmax(dim=1) if logits.shape[1] > 1 else logits.sigmoid()).numpy()
 
-    def __init__(self, model: Any, tokenizer: Any, batch_size: int = DEFAULT_BATCH_SIZE) -> None:
+
+def truncating(max_length: float) -> dict[str, Any]:
+    """A tokenizer's arguments."""
+    return {} if max_length == math.inf else {"truncation": True, "max_length": int(max_length)}
+
+
+class PlainClassifier:
+    """Runs a model on one unpadded text at a time, with no shortcut."""
+
+    def __init__(self, model: Any, tokenizer: Any, max_length: float) -> None:
+        self.model, self.tokenizer, self.max_length = model, tokenizer, max_length
+        self.classes = class_names(model.config)
+
+    def __call__(self, inputs: Sequence[Input]) -> np.ndarray:
+        options = truncating(self.max_length)
+        encoded = (self.tokenizer([text], return_tensors="pt", **options) for text in inputs)
+        with torch.no_grad():
+            return probabilities(torch.cat([self.model(**e.to(self.model.device)).logits for e in encoded]))
+
+
+class TransformerClassifier:
+    """Gives each text the probabilities that it would get alone and unpadded.
+
+    `original` is what this stands for, to be checked against: the plain model, unless another is given.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        batch_size: int = DEFAULT_BATCH_SIZE,
+        max_length: float | None = None,
+        original: Classifier | None = None,
+    ) -> None:
         self.model, self.tokenizer, self.batch_size = model, tokenizer, batch_size
+        self.max_length = max_length or length_limit(model, tokenizer)
+        self.original = original or PlainClassifier(model, tokenizer, self.max_length)
         self.classes = class_names(model.config)
         self.pads = ignores_padding(model, tokenizer)
         self._layers, self._last_products = large_layers(model), last_products(model)
-        limit = tokenizer.model_max_length if tokenizer.model_max_length < UNSET_LENGTH else DEFAULT_LENGTH
-        positions = getattr(model.config, "max_position_embeddings", -1)
-        self._max_length = min(limit, positions) if positions > 0 else limit
 
     def __call__(self, inputs: Sequence[Input]) -> np.ndarray:
         encoded = self.tokenize(inputs)
@@ -60,8 +93,7 @@ class TransformerClassifier:
                 tensors = {key: self._pad(key, [rows[i] for i in batch]) for key, rows in encoded.items()}
                 outputs.append(self.model(**{key: t.to(device) for key, t in tensors.items()}).logits)
                 order += batch
-        logits = torch.cat(outputs).cpu().double()[np.argsort(order)]
-        return (logits.softmax(dim=1) if logits.shape[1] > 1 else logits.sigmoid()).numpy()
+        return probabilities(torch.cat(outputs))[np.argsort(order)]
 
     @contextmanager
     def shortcuts(self) -> Iterator[None]:
@@ -74,13 +106,13 @@ class TransformerClassifier:
         if not self.tokenizer.is_fast or self.tokenizer.truncation_side != "right" or len(texts) > 2:
             return whole
         (encoding,) = self.tokenize([victim_input(texts)]).encodings
-        if len(encoding) < self._max_length:
+        if len(encoding) < self.max_length:
             return whole
         spans = zip(encoding.offsets, encoding.sequence_ids, strict=True)
         return max((end for (_, end), sequence in spans if sequence == field), default=0)
 
     def tokenize(self, inputs: Sequence[Input]) -> Any:
-        return self.tokenizer(list(inputs), truncation=True, max_length=self._max_length)
+        return self.tokenizer(list(inputs), **truncating(self.max_length))
 
     def _pad(self, key: str, rows: list[list[int]]) -> torch.Tensor:
         # `tokenizer.pad` takes longer than a small model does.

@@ -1,0 +1,27 @@
+"""torch's `meta` device stands in for a GPU: it holds no numbers, but says where a tensor went."""
+
+import pytest
+import torch
+from textattack.models.wrappers import HuggingFaceModelWrapper
+from transformers import TextClassificationPipeline
+
+from textattack_hydra.victims.local.load import load_classifier
+from textattack_hydra.victims.local.training import OneDeviceArguments
+
+
+@pytest.mark.parametrize("network", ["bert", "gpt2"])
+@pytest.mark.parametrize("kind", ["folder", TextClassificationPipeline, HuggingFaceModelWrapper])
+def test_the_model_goes_to_the_device_that_was_named(build, tokenizer, save, kind, network):
+    model = build(network)
+    given = save(model, tokenizer) if kind == "folder" else kind(model=model, tokenizer=tokenizer)
+    assert load_classifier(given, "meta").model.device.type == "meta"
+    if kind is TextClassificationPipeline:
+        assert given.device.type == "meta"
+
+
+def test_the_trainer_takes_one_of_several_gpus(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    arguments = OneDeviceArguments(
+        str(tmp_path), device_name="cuda:1", per_device_train_batch_size=8, report_to="none"
+    )
+    assert (str(arguments.device), arguments.n_gpu, arguments.train_batch_size) == ("cuda:1", 1, 8)
