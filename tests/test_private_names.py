@@ -38,3 +38,6 @@ def test_torch_has_the_onednn_operators():
 def test_ray_starts_its_api_server_through_the_method_that_is_replaced():
     node = pytest.importorskip("ray._private.node").Node
     assert "self.start_api_server(" in inspect.getsource(node.start_head_processes)
+    assert "ENABLE_RAY_CLUSTER" in inspect.getsource(
+        pytest.importorskip("ray._private.services").get_node_ip_address
+    )

@@ -1,56 +1,83 @@
 """How much a candidate is like the original: the cosine of sentence vectors (eq. 7)."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+import torch
+from transformers import AutoModel
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.networks.inference import check_device, fast_inference, large_layers, length_batches
+from textattack_hydra.networks.pretrained import load_pretrained
 
 Similarity = Callable[[str, list[str]], Sequence[float]]
 Embed = Callable[[list[str]], Any]
 
 ENCODER_NAMES = {"minilm": "sentence-transformers/all-MiniLM-L6-v2"}
+MINILM_TOKENS = 256  # as its authors set it
 BATCH_SIZE = 64
 CHARACTERS_A_TOKEN = 4
 
 
-class Encoder:
+class Encoder(ABC):
+    def __init__(self, network: torch.nn.Module, device: str) -> None:
+        self.device, self._layers = check_device(device), large_layers(network)
+
+    @abstractmethod
+    def _vectors(self, texts: list[str]) -> torch.Tensor: ...
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """One unit vector for each text."""
+        vectors: dict[int, np.ndarray] = {}
+        lengths = [len(text) // CHARACTERS_A_TOKEN for text in texts]
+        with fast_inference(self._layers):
+            for batch in length_batches(lengths, BATCH_SIZE, self.device):
+                vectors.update(
+                    zip(batch, self._vectors([texts[i] for i in batch]).float().cpu().numpy(), strict=True)
+                )
+        return unit(np.array([vectors[i] for i in range(len(texts))]))
+
+
+class MiniLM(Encoder):
+    """The default, without sentence-transformers, which takes two seconds to import and to set up."""
+
+    def __init__(self, device: str) -> None:
+        self.model, self.tokenizer = load_pretrained(AutoModel, ENCODER_NAMES["minilm"], device, "similarity")
+        super().__init__(self.model, device)
+
+    def _vectors(self, texts: list[str]) -> torch.Tensor:
+        tokens = self.tokenizer(
+            texts, padding=True, truncation=True, max_length=MINILM_TOKENS, return_tensors="pt"
+        ).to(self.device)
+        return (self.model(**tokens).last_hidden_state * tokens["attention_mask"][..., None]).sum(dim=1)
+
+
+class SentenceEncoder(Encoder):
     """A sentence-transformers model, or any Hugging Face encoder with mean pooling."""
 
     def __init__(self, name: str, device: str) -> None:
         from sentence_transformers import SentenceTransformer
 
-        self.device = check_device(device)
         try:
-            self._pipeline = SentenceTransformer(name, device=device).eval()
+            self._pipeline = SentenceTransformer(name, device=str(check_device(device))).eval()
         except (OSError, ValueError) as error:
             raise SetupError(
                 f"The encoder {name!r} could not be loaded. Give a Hugging Face name that this machine "
                 f"can download, or a folder. ({error})"
             ) from error
-        self.tokenizer = self._pipeline.tokenizer
-        self._layers = large_layers(self._pipeline)
+        super().__init__(self._pipeline, device)
 
-    @property
-    def model(self) -> Any:
-        return self._pipeline[0].auto_model
-
-    def embed(self, texts: Sequence[str]) -> np.ndarray:
-        """One unit vector a text. This skips `encode`, whose set-up costs as much as a short text."""
+    def _vectors(self, texts: list[str]) -> torch.Tensor:
+        """This skips `encode`, whose set-up costs as much as a short text."""
         from sentence_transformers.util import batch_to_device
 
-        vectors: dict[int, np.ndarray] = {}
-        lengths = [len(text) // CHARACTERS_A_TOKEN for text in texts]
-        with fast_inference(self._layers):
-            for batch in length_batches(lengths, BATCH_SIZE, self.device):
-                features = batch_to_device(self._pipeline.preprocess([texts[i] for i in batch]), self.device)
-                embedded = self._pipeline(features)["sentence_embedding"]
-                vectors.update(zip(batch, embedded.float().cpu().numpy(), strict=True))
-        return unit(np.array([vectors[i] for i in range(len(texts))]))
+        return self._pipeline(batch_to_device(self._pipeline.preprocess(texts), self.device))[
+            "sentence_embedding"
+        ]
 
 
 class UniversalEncoder:
@@ -85,7 +112,9 @@ def load_encoder(name: str, device: str = "cpu") -> Any:
 
 @cache
 def _load_encoder(name: str, device: str) -> Encoder | UniversalEncoder:
-    return UniversalEncoder() if name == "use" else Encoder(name, device)
+    if name == ENCODER_NAMES["minilm"]:
+        return MiniLM(device)
+    return UniversalEncoder() if name == "use" else SentenceEncoder(name, device)
 
 
 class CosineSimilarity:

@@ -1,8 +1,12 @@
 """The model and the substitutes that a run's settings describe."""
 
+from collections.abc import Sequence
+
+from textattack_hydra.catalogue import look_up
 from textattack_hydra.errors import SetupError
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.substitutes.load import load_substitutes
+from textattack_hydra.substitutes.priors import load_priors
 from textattack_hydra.substitutes.protected import Protected
 from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.synonyms.contextual import WordSwapContextual
@@ -35,12 +39,14 @@ def open_victim(settings: Settings, ledger: Ledger) -> Victim:
     return Victim.of(classifier, settings.classes, **parts)
 
 
-def model_prints(settings: Settings, victim: Victim) -> dict[str, str]:
+def model_prints(settings: Settings, victim: Victim, attacks: Sequence[str]) -> dict[str, str]:
     """With `weights` only where all that decides the model's answers can be seen."""
-    weights = weights_fingerprint(victim.classifier)
-    return {"model": model_fingerprint(settings.model, victim.classifier)} | (
-        {"weights": weights} if weights else {}
-    )
+    prints = {"model": model_fingerprint(settings.model, victim.classifier)}
+    if weights := weights_fingerprint(victim.classifier):
+        prints["weights"] = weights
+    if any(look_up(name)[0].takes_effort for name in attacks):
+        prints["first guesses"] = "minilm" if load_priors() else "none"
+    return prints
 
 
 def open_substitutes(settings: Settings) -> SubstituteSource:

@@ -52,7 +52,7 @@ def attack_sample(settings: Settings, sample: Sample, out: Path, ledger: Ledger)
         victim, source = open_victim(settings, ledger), open_substitutes(settings)
         checked = check_setup(settings, sample, victim, source)
         runner = Runner(settings, checked.plan, victim, source)
-        of_model = model_prints(settings, victim)
+        of_model = model_prints(settings, victim, checked.plan.attacks)
         prints |= of_model
         manifest = _manifest(settings, sample, checked, described, prints)
         if earlier:

@@ -32,15 +32,19 @@ def ray_session(address: str | None) -> Iterator[Any]:
 
 
 def _start(ray: Any, address: str | None) -> None:
-    """Ray's API server asks cloud metadata addresses where it is, and no public setting turns it off."""
-    node = ray._private.node.Node
+    """Ray's API server asks cloud metadata addresses where it is, and no public setting turns it off.
+
+    Whether to stay on loopback is read when Ray is imported, which the program may have done before.
+    """
+    node, constants = ray._private.node.Node, ray._private.ray_constants
+    is_cluster, constants.ENABLE_RAY_CLUSTER = constants.ENABLE_RAY_CLUSTER, bool(address)
     start_api_server, node.start_api_server = node.start_api_server, lambda *_, **__: None
     try:
         ray.init(address or "local", logging_level="error", log_to_driver=False)
     except ConnectionError as error:
         raise SetupError(f"There is no Ray cluster at {address}: {error}") from error
     finally:
-        node.start_api_server = start_api_server
+        node.start_api_server, constants.ENABLE_RAY_CLUSTER = start_api_server, is_cluster
 
 
 @contextmanager

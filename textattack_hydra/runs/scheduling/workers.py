@@ -20,6 +20,7 @@ from textattack_hydra.store.records import Key, Record
 from textattack_hydra.victims.ledger import Ledger
 
 SECONDS_A_CALL = 0.1  # long enough to hide Ray's round trip
+KEEP_GPU_NUMBERS = {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}
 ATTEMPTS = 3  # a job that was on this many dying workers is taken to be the cause
 
 
@@ -50,7 +51,7 @@ class _RemoteRunner:
         victim = open_victim(settings, self._ledger)
         runner = Runner(settings, plan, victim, open_substitutes(settings))
         try:
-            if model_prints(settings, victim) != prints:
+            if model_prints(settings, victim, plan.attacks) != prints:
                 raise ModelChanged("")
             runner.watch.look()
         except ModelChanged:
