@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textattack_hydra import HydraText
-from textattack_hydra.errors import SetupError, VictimError
+from textattack_hydra.errors import SetupError
 from textattack_hydra.victims.answers import Answer, read_answers
 from textattack_hydra.victims.classes import Classes
 from toys import TABLE, toy_similarity
@@ -54,16 +55,16 @@ def test_labels_are_read_by_name_or_number():
     ("reply", "message"),
     [
         ([[math.nan, 1.0], [0.5, 0.5]], r"finite scores, and got \[nan"),
-        ([[0.5, 0.5]], "Expected 2 answers.*got 1"),
-        (["maybe", "neg"], "'maybe', which is not one of"),
+        (["maybe", "neg"], "It was 'maybe'"),
         ([[0.1, 0.2, 0.7]] * 2, "got 3 scores"),
-        ([5, 0], "answered 5"),
+        ([5, 0], "It was '5'"),
         ([object(), object()], "Expected scores"),
     ],
 )
 def test_a_wrong_reply_says_what_was_expected_and_what_came(reply, message):
-    with pytest.raises(VictimError, match=message):
-        read_answers(reply, 2, Classes.declared(["neg", "pos"]))
+    answer, _ = read_answers(reply, 2, Classes.declared(["neg", "pos"]))
+    assert answer.label is None
+    assert re.search(message, answer.error.explained)
 
 
 def test_a_lone_logit_is_not_taken_for_a_probability():

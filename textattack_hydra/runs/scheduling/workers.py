@@ -81,11 +81,7 @@ def run_on_workers(
         )
         sharing = -(-settings.workers // int(gpus)) if gpus else 0
         # Ray shows a worker only its own GPU, as cuda:0, so a numbered one is not left to Ray.
-        shown = (
-            {"env_vars": {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}}
-            if ":" in settings.device
-            else {}
-        )
+        shown = {"env_vars": KEEP_GPU_NUMBERS} if ":" in settings.device else {}
         shares = {"num_cpus": min(1, cores // settings.workers), "num_gpus": sharing and 1 / sharing}
         runner = ray.remote(runtime_env=shown, **shares)(_RemoteRunner)
         width = min(settings.in_flight, -(-total // settings.workers))
