@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from textattack_hydra.errors import SetupError
@@ -36,21 +37,23 @@ class MaskedModel:
     def __init__(self, device: str) -> None:
         self.device = check_device(device)
         try:
-            self._tokenizer = AutoTokenizer.from_pretrained(MODEL)
+            self.tokenizer = AutoTokenizer.from_pretrained(MODEL)
             self._model = AutoModelForMaskedLM.from_pretrained(MODEL).to(self.device).eval()
         except OSError as error:
             raise SetupError(
-                f"The contextual substitutes need the model {MODEL}, which could not be loaded. Run "
-                f"`hf download {MODEL}` with a network, or choose the substitutes 'wordnet'. ({error})"
+                f"The contextual substitutes and the local validator need the model {MODEL}, which could "
+                f"not be loaded. Run `hf download {MODEL}` with a network, or choose the substitutes "
+                f"'wordnet' and no validator. ({error})"
             ) from error
-        self._token_ids = self._tokenizer.get_vocab()
+        self._token_ids = self.tokenizer.get_vocab()
+        self.piece_vectors = self._model.get_input_embeddings().weight.detach().cpu().numpy()
         self._layers = large_layers(self._model)
 
     def expectations(
         self, text: str, candidates: Mapping[Word, Sequence[str]]
     ) -> dict[Word, dict[str, Expectation]]:
         """For each word of the text, the ratings of those of its candidates that are a single token."""
-        encoding = self._tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+        encoding = self.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
         ends = [end for _, end in encoding["offset_mapping"]]
         passages: dict[int, dict[Word, int]] = defaultdict(dict)
         for word in candidates:
@@ -71,15 +74,25 @@ class MaskedModel:
 
     def _logits(self, ids: list[int], start: int, positions: list[int]) -> Iterator[torch.Tensor]:
         first = max(0, start - MARGIN)
-        passage = [self._tokenizer.cls_token_id, *ids[first : start + PASSAGE + MARGIN]]
-        passage.append(self._tokenizer.sep_token_id)
+        passage = [self.tokenizer.cls_token_id, *ids[first : start + PASSAGE + MARGIN]]
+        passage.append(self.tokenizer.sep_token_id)
+        states = self.states([passage])[0]
+        return iter(self.logits(states[[1 + position - first for position in positions]]))
+
+    def states(self, passages: Sequence[Sequence[int]]) -> torch.Tensor:
+        """The last layer's vector for each token of these passages, padded to the longest."""
+        ids = pad_sequence([torch.tensor(passage) for passage in passages], batch_first=True).to(self.device)
+        lengths = torch.tensor([len(passage) for passage in passages], device=self.device)
+        mask = torch.arange(ids.shape[1], device=self.device) < lengths[:, None]
+        with fast_inference(self._layers):
+            return self._model.distilbert(ids, mask).last_hidden_state
+
+    def logits(self, states: torch.Tensor) -> torch.Tensor:
+        """The output layer is a third of the model, so only the wanted states go through it."""
         model = self._model
         with fast_inference(self._layers):
-            states = model.distilbert(torch.tensor([passage], device=self.device)).last_hidden_state[0]
-            # The output layer is a third of the model, so only the wanted positions go through it.
-            wanted = states[[1 + position - first for position in positions]]
-            hidden = model.vocab_layer_norm(model.activation(model.vocab_transform(wanted)))
-            return iter(model.vocab_projector(hidden).cpu())
+            hidden = model.vocab_layer_norm(model.activation(model.vocab_transform(states)))
+            return model.vocab_projector(hidden).cpu()
 
 
 @cache
