@@ -1,0 +1,1 @@
+"""Whether a reader would call a flip a real fault."""

@@ -1,0 +1,65 @@
+"""The validator that runs on this machine and never asks the victim."""
+
+import math
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
+
+from textattack_hydra.substitutes.masked_model import load_masked_model
+from textattack_hydra.validator.cases import PASS_MARK, Case, Rating
+from textattack_hydra.validator.domain import Domain
+from textattack_hydra.validator.network import load_network
+from textattack_hydra.validator.rules import ruled_chance
+from textattack_hydra.validator.signals import model_signals, table_signals
+from textattack_hydra.validator.swaps import Swap, swaps_of
+
+SCREEN_MARK = 0.3
+REMEMBERED_SWAPS = 20_000
+SWAPS_AT_ONCE = 64  # each holds a few vectors of the vocabulary's length while it is rated
+
+
+class LocalValidator:
+    """Rates each edit in its own window. A flip is real only if all of its edits are good."""
+
+    def __init__(self, domain: Domain | None = None, device: str = "cpu") -> None:
+        self.domain, self.device = domain or Domain(), device
+        self._remembered: OrderedDict[Swap, float] = OrderedDict()
+        load_masked_model(device)  # a missing model is an error now, not in mid-run
+
+    def rate(self, cases: Sequence[Case]) -> list[Rating]:
+        swaps = [swaps_of(case) for case in cases]
+        chances = self._chances(swap for of_case in swaps for swap in of_case)
+        edits = [tuple(chances[swap] for swap in of_case) for of_case in swaps]
+        return [Rating(math.prod(of_case, start=1.0), of_case) for of_case in edits]
+
+    def screen(
+        self, text: str, context: str | None, label: str | None, edits: Sequence[tuple[int, int, str]]
+    ) -> list[bool]:
+        """Whether each of these alternative edits is worth a query. It makes no pass through a model."""
+        swaps = swaps_of(Case(text, tuple(edits), context, label))
+        ruled = {swap: ruled_chance(swap) for swap in swaps}
+        kept = {swap: chance >= PASS_MARK for swap, chance in ruled.items() if chance is not None}
+        if unruled := [swap for swap in ruled if swap not in kept]:
+            chances = load_network("screen").chances(table_signals(unruled, self.domain, self.device))
+            kept |= {swap: chance >= SCREEN_MARK for swap, chance in zip(unruled, chances, strict=True)}
+        return [kept[swap] for swap in swaps]
+
+    def _chances(self, swaps: Iterable[Swap]) -> dict[Swap, float]:
+        chances: dict[Swap, float] = {}
+        fresh = []
+        for swap in dict.fromkeys(swaps):
+            known = self._remembered.pop(swap) if swap in self._remembered else ruled_chance(swap)
+            if known is None:
+                fresh.append(swap)
+            else:
+                chances[swap] = known
+        for start in range(0, len(fresh), SWAPS_AT_ONCE):
+            batch = fresh[start : start + SWAPS_AT_ONCE]
+            chances.update(zip(batch, self._fitted_chances(batch), strict=True))
+        self._remembered.update(chances)
+        while len(self._remembered) > REMEMBERED_SWAPS:
+            self._remembered.popitem(last=False)
+        return chances
+
+    def _fitted_chances(self, swaps: Sequence[Swap]) -> list[float]:
+        cheap, costly = table_signals(swaps, self.domain, self.device), model_signals(swaps, self.device)
+        return load_network("edit").chances([a | b for a, b in zip(cheap, costly, strict=True)])

@@ -1,0 +1,72 @@
+"""Edits that need no model: those that never pass, slips of the keyboard, and whatever is not a swap."""
+
+import re
+
+from rapidfuzz.distance import OSA
+from textblob.en import lexicon as brill_lexicon
+
+from textattack_hydra.substitutes.function_words import NEGATIONS, NUMBERS
+from textattack_hydra.substitutes.lexicon import load_table
+from textattack_hydra.validator.swaps import Swap
+
+# These chances are set by judgement, not fitted.
+NEVER, NEW_CONTENT, SMALL_SLIP, HARMLESS = 0.01, 0.1, 0.7, 0.95
+LONGEST_ACRONYM = 4
+_DISPENSABLE = frozenset({"a", "an", "the", "that", "just", "really", "actually", "please"})
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+# [MASK], {first name}, <user>
+_OPENED, _CLOSED = re.compile(r"[\[{<][\w .:|-]{0,30}\Z"), re.compile(r"[\w .:|-]{0,30}[\]}>]")
+# $amount, %s, %(name)s, @name, user_name, and the ends of a path or of a file name
+_CODE_BEFORE = re.compile(r"(?:[$%@#_]|%\(|(?:^|\s)[~.]*/\S*|\w:\\\S*)\Z")
+_CODE_AFTER = re.compile(r"_|(?:[/\\-][\w-]+)*\.(?:[a-z][a-z\d]{0,3}|[A-Z]{2,4})\b")
+_EXTENSION = re.compile(r"\w\.[a-z][a-z\d]{0,3}")
+
+
+def ruled_chance(swap: Swap) -> float | None:
+    """The chance that a rule gives the edit, or None if it is for the fitted rating to judge."""
+    if swap.word == swap.substitute:
+        return 1.0
+    if _is_code(swap) or _is_acronym(swap):
+        return NEVER
+    old, new = _WORD.findall(swap.word.lower()), _WORD.findall(swap.substitute.lower())
+    if "".join(old) == "".join(new) and not any(map(str.isdigit, swap.word)):
+        return HARMLESS
+    if len(old) == len(new) == 1 and _is_slip(old[0], new[0]):
+        return HARMLESS if old[0][0] == new[0][0] and len(old[0]) > 3 else SMALL_SLIP
+    if _logic(old) != _logic(new):
+        return NEVER
+    if len(old) != len(new) or len(old) != 1:
+        return SMALL_SLIP if _DISPENSABLE.issuperset({*old} ^ {*new}) else NEW_CONTENT
+    return None
+
+
+def _is_code(swap: Swap) -> bool:
+    before, word, after = swap.before, swap.word, swap.after
+    return bool(
+        (_OPENED.search(before) and _CLOSED.match(after))
+        or (before.endswith(":") and after.startswith(":"))
+        or _CODE_BEFORE.search(before)
+        or _CODE_AFTER.match(after)
+        or (word and _EXTENSION.fullmatch(before[-2:] + word))
+        or re.search(r"[\[\]{}_]|\$[^\W\d]", word)
+    )
+
+
+def _is_acronym(swap: Swap) -> bool:
+    """In a text that is all in capitals, only its length gives an acronym away."""
+    letters = swap.word.strip().removesuffix("s")
+    if len(letters) < 2 or not letters.isupper():
+        return False
+    return len(letters) <= LONGEST_ACRONYM or not (swap.before + swap.after).isupper()
+
+
+def _is_slip(word: str, typed: str) -> bool:
+    """One wrong, swapped, dropped or added letter, which makes no other word."""
+    is_word = brill_lexicon.get(typed) is not None or typed in load_table("lemmas")
+    return word.isalpha() and typed.isalpha() and not is_word and OSA.distance(word, typed) == 1
+
+
+def _logic(words: list[str]) -> tuple[int, list[str]]:
+    """The count of negations, and the numbers."""
+    negations = sum(word in NEGATIONS or word.endswith(("n't", "n’t")) for word in words)
+    return negations, [word for word in words if word in NUMBERS or any(map(str.isdigit, word))]

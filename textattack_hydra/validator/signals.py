@@ -1,0 +1,22 @@
+"""Everything that a swap's rating is made from, in two sets by cost."""
+
+from collections.abc import Sequence
+
+from textattack_hydra.substitutes.masked_model import load_masked_model
+from textattack_hydra.validator.dictionary import dictionary_signals
+from textattack_hydra.validator.domain import Domain
+from textattack_hydra.validator.fluency import fluency_signals
+from textattack_hydra.validator.swaps import Swap
+from textattack_hydra.validator.vectors import vector_signals
+
+
+def table_signals(swaps: Sequence[Swap], domain: Domain, device: str) -> list[dict[str, float]]:
+    """Those that need no pass through a model."""
+    return [
+        dictionary_signals(swap) | domain.signals(swap) | words
+        for swap, words in zip(swaps, vector_signals(load_masked_model(device), swaps), strict=True)
+    ]
+
+
+def model_signals(swaps: Sequence[Swap], device: str) -> list[dict[str, float]]:
+    return fluency_signals(load_masked_model(device), swaps)

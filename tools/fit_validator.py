@@ -1,0 +1,143 @@
+"""Fit the validator's two networks to the model-labelled edits in tools/labelled/edits.csv.
+
+    python tools/fit_validator.py DATA
+
+DATA is the data folder of docs/benchmarks.md. The labels only refer to its rows.
+"""
+
+import argparse
+import csv
+import json
+import pickle
+import random
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+
+from textattack_hydra.validator.cases import Case
+from textattack_hydra.validator.domain import Domain
+from textattack_hydra.validator.local import SWAPS_AT_ONCE
+from textattack_hydra.validator.network import DATA, Network, Signals, standardise
+from textattack_hydra.validator.rules import ruled_chance
+from textattack_hydra.validator.signals import model_signals, table_signals
+from textattack_hydra.validator.swaps import Swap, swaps_of
+
+LABELLED = Path(__file__).parent / "labelled"
+CACHE = Path("out/validator-signals.pickle")
+TARGETS = {"good": 1.0, "borderline": 0.3, "bad": 0.0}
+# Later rows of these files are kept for evaluation, so they do not even make up a domain.
+USABLE_ROWS = {"sst2/dev.csv": 500, "banking77/test.csv": 1540, "ag_news/test.csv": 2500}
+MOST_DOMAIN_ROWS, SMALL_DOMAIN_ROWS = 3000, 100
+UNITS, STEPS, DECAY = 24, 300, 0.002
+
+
+class Example(NamedTuple):
+    file: str
+    row: int
+    swap: Swap
+    verdict: str
+
+
+@cache
+def read_rows(data: Path, file: str) -> list[Case]:
+    table = pd.read_csv(data / file, keep_default_na=False)[: USABLE_ROWS.get(file)]
+    labels = [label.split("|")[0] for label in table.iloc[:, -1]]
+    texts = table["hypothesis" if "premise" in table else "text"]
+    contexts = table.get("premise", [None] * len(table))
+    return [
+        Case(text, (), context, label) for text, context, label in zip(texts, contexts, labels, strict=True)
+    ]
+
+
+def read_examples(data: Path) -> list[Example]:
+    examples = []
+    with (LABELLED / "edits.csv").open(encoding="utf-8") as lines:
+        for line in csv.DictReader(lines):
+            edit = int(line["start"]), int(line["end"]), line["substitute"]
+            case = read_rows(data, line["file"])[int(line["row"])]
+            (swap,) = swaps_of(case._replace(edits=(edit,), flipped_to=line["flipped_to"] or None))
+            if swap.word != line["word"]:
+                raise SystemExit(f"Row {line['row']} of {line['file']} is not the text that was labelled.")
+            examples.append(Example(line["file"], int(line["row"]), swap, line["verdict"]))
+    return [example for example in examples if ruled_chance(example.swap) is None]
+
+
+@cache
+def domain_of(data: Path, file: str, start: int = 0, rows: int = MOST_DOMAIN_ROWS) -> Domain:
+    return Domain.of((case.original, case.label) for case in read_rows(data, file)[start : start + rows])
+
+
+def cached_model_signals(swaps: Sequence[Swap], path: Path) -> list[Signals]:
+    """They take minutes. Delete the file after changing how they are made."""
+    known = pickle.loads(path.read_bytes()) if path.exists() else {}
+    fresh = list({swap[:4]: swap for swap in swaps if swap[:4] not in known}.values())
+    for start in range(0, len(fresh), SWAPS_AT_ONCE):
+        batch = fresh[start : start + SWAPS_AT_ONCE]
+        known.update(zip((swap[:4] for swap in batch), model_signals(batch, "cpu"), strict=True))
+    if fresh:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(pickle.dumps(known))
+    return [known[swap[:4]] for swap in swaps]
+
+
+def describe(data: Path, examples: Sequence[Example]) -> list[Signals]:
+    """The table signals, each under a whole file, a small one, one without labels, or none."""
+    generator = random.Random(0)
+    described = []
+    for file, row, swap, _ in examples:
+        whole = domain_of(data, file)
+        small = domain_of(data, file, row - row % SMALL_DOMAIN_ROWS, SMALL_DOMAIN_ROWS)
+        unlabelled = Domain(whole.rows, words=whole.words, pairs=whole.pairs)
+        (domain,) = generator.choices([whole, small, unlabelled, Domain()], [5, 2, 1, 2])
+        described += table_signals([swap], domain, "cpu")
+    return described
+
+
+def fit(described: Sequence[Signals], verdicts: Sequence[str]) -> Network:
+    table = pd.DataFrame(described).astype(float)
+    centres, scales = table.mean().to_numpy(), table.std().clip(lower=0.01).to_numpy()
+    inputs = torch.tensor(standardise(table.to_numpy(), centres, scales), dtype=torch.float32)
+    targets = torch.tensor([TARGETS[verdict] for verdict in verdicts])
+    torch.manual_seed(0)
+    width = len(centres)
+    direct, hidden = torch.nn.Linear(width, 1), torch.nn.Linear(width, UNITS)
+    output = torch.nn.Linear(UNITS, 1, bias=False)
+    layers = torch.nn.ModuleList([direct, hidden, output])
+    optimizer = torch.optim.Adam(layers.parameters(), 0.02)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, STEPS)
+    for _ in range(STEPS):
+        optimizer.zero_grad()
+        logits = (direct(inputs) + output(hidden(inputs).relu()))[:, 0]
+        size = sum(layer.weight.square().sum() for layer in (direct, hidden, hidden, output, output))
+        (torch.nn.functional.binary_cross_entropy_with_logits(logits, targets) + DECAY * size).backward()
+        optimizer.step()
+        schedule.step()
+    weights = direct.weight[0], hidden.weight.T, hidden.bias, output.weight[0], direct.bias[0]
+    return Network(list(table), centres, scales, *(tensor.detach().double().numpy() for tensor in weights))
+
+
+def save(name: str, network: Network) -> None:
+    fields = {key: np.round(value, 4).tolist() for key, value in network._asdict().items() if key != "names"}
+    (DATA / f"{name}.json").write_text(json.dumps({"names": network.names} | fields) + "\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, help="the data folder")
+    parser.add_argument("--cache", type=Path, default=CACHE, help="file that keeps the models' outputs")
+    arguments = parser.parse_args()
+    examples = read_examples(arguments.data)
+    verdicts = [example.verdict for example in examples]
+    cheap = describe(arguments.data, examples)
+    costly = cached_model_signals([example.swap for example in examples], arguments.cache)
+    save("screen", fit(cheap, verdicts))
+    save("edit", fit([{**a, **b} for a, b in zip(cheap, costly, strict=True)], verdicts))
+
+
+if __name__ == "__main__":
+    main()
