@@ -1,8 +1,8 @@
-"""Fit the validator's two networks to the model-labelled edits in tools/labelled/edits.csv.
+"""Fit the validator's two networks and its record of word pairs to tools/labelled/edits.csv.
 
     python tools/fit_validator.py DATA
 
-DATA is the data folder of docs/benchmarks.md. The labels only refer to its rows.
+DATA is the data folder of docs/benchmarks.md. The edits are model-labelled, and only refer to its rows.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import csv
 import json
 import pickle
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -23,6 +24,7 @@ from textattack_hydra.validator.cases import Case
 from textattack_hydra.validator.domain import Domain
 from textattack_hydra.validator.local import SWAPS_AT_ONCE
 from textattack_hydra.validator.network import DATA, Network, Signals, standardise
+from textattack_hydra.validator.record import RECORD_FILE, Record, pair_of, record_signals
 from textattack_hydra.validator.rules import ruled_chance
 from textattack_hydra.validator.signals import model_signals, table_signals
 from textattack_hydra.validator.swaps import Swap, swaps_of
@@ -33,7 +35,9 @@ TARGETS = {"good": 1.0, "borderline": 0.3, "bad": 0.0}
 # Later rows of these files are kept for evaluation, so they do not even make up a domain.
 USABLE_ROWS = {"sst2/dev.csv": 500, "banking77/test.csv": 1540, "ag_news/test.csv": 2500}
 MOST_DOMAIN_ROWS, SMALL_DOMAIN_ROWS = 3000, 100
-UNITS, STEPS, DECAY = 24, 300, 0.002
+UNITS, STEPS, DECAY = 24, 300, 0.003
+# In logits. Flips that are just likelier real than not would still make one report in four wrong.
+CAUTION = 0.0
 
 
 class Example(NamedTuple):
@@ -41,6 +45,13 @@ class Example(NamedTuple):
     row: int
     swap: Swap
     verdict: str
+    in_flip: bool  # it was judged with the row's other such edits, as a flip that a search reported
+
+
+class Fitted(NamedTuple):
+    screen: Network
+    edit: Network
+    record: Record
 
 
 @cache
@@ -63,7 +74,8 @@ def read_examples(data: Path) -> list[Example]:
             (swap,) = swaps_of(case._replace(edits=(edit,), flipped_to=line["flipped_to"] or None))
             if swap.word != line["word"]:
                 raise SystemExit(f"Row {line['row']} of {line['file']} is not the text that was labelled.")
-            examples.append(Example(line["file"], int(line["row"]), swap, line["verdict"]))
+            in_flip = line["drawn_from"] == "flip"
+            examples.append(Example(line["file"], int(line["row"]), swap, line["verdict"], in_flip))
     return [example for example in examples if ruled_chance(example.swap) is None]
 
 
@@ -89,16 +101,35 @@ def describe(data: Path, examples: Sequence[Example]) -> list[Signals]:
     """The table signals, each under a whole file, a small one, one without labels, or none."""
     generator = random.Random(0)
     described = []
-    for file, row, swap, _ in examples:
+    for file, row, swap, *_ in examples:
         whole = domain_of(data, file)
         small = domain_of(data, file, row - row % SMALL_DOMAIN_ROWS, SMALL_DOMAIN_ROWS)
         unlabelled = Domain(whole.rows, words=whole.words, pairs=whole.pairs)
         (domain,) = generator.choices([whole, small, unlabelled, Domain()], [5, 2, 1, 2])
-        described += table_signals([swap], domain, "cpu")
+        described += table_signals([swap], domain, {}, "cpu")
     return described
 
 
-def fit(described: Sequence[Signals], verdicts: Sequence[str]) -> Network:
+def fit(examples: Sequence[Example], cheap: Sequence[Signals], costly: Sequence[Signals]) -> Fitted:
+    record: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
+    counts = [np.array([TARGETS[e.verdict], 1 - TARGETS[e.verdict]]) for e in examples]
+    for example, count in zip(examples, counts, strict=True):
+        record[pair_of(example.swap)] += count
+    # An edit must not see its own label.
+    cheap = [
+        {**signals, **record_signals(*(record[pair_of(example.swap)] - count))}
+        for example, signals, count in zip(examples, cheap, counts, strict=True)
+    ]
+    verdicts = [example.verdict for example in examples]
+    edit = fit_network([{**a, **b} for a, b in zip(cheap, costly, strict=True)], verdicts)
+    return Fitted(
+        fit_network(cheap, verdicts),
+        edit._replace(offset=edit.offset - CAUTION),
+        {pair: count.round(1).tolist() for pair, count in sorted(record.items())},
+    )
+
+
+def fit_network(described: Sequence[Signals], verdicts: Sequence[str]) -> Network:
     table = pd.DataFrame(described).astype(float)
     centres, scales = table.mean().to_numpy(), table.std().clip(lower=0.01).to_numpy()
     inputs = torch.tensor(standardise(table.to_numpy(), centres, scales), dtype=torch.float32)
@@ -132,11 +163,11 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=CACHE, help="file that keeps the models' outputs")
     arguments = parser.parse_args()
     examples = read_examples(arguments.data)
-    verdicts = [example.verdict for example in examples]
-    cheap = describe(arguments.data, examples)
     costly = cached_model_signals([example.swap for example in examples], arguments.cache)
-    save("screen", fit(cheap, verdicts))
-    save("edit", fit([{**a, **b} for a, b in zip(cheap, costly, strict=True)], verdicts))
+    fitted = fit(examples, describe(arguments.data, examples), costly)
+    save("screen", fitted.screen)
+    save("edit", fitted.edit)
+    RECORD_FILE.write_text(json.dumps(fitted.record, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

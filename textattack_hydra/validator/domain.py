@@ -64,6 +64,7 @@ class Domain:
         left, right = "".join(stems(swap.before)[-1:]), "".join(stems(swap.after)[:1])
         uses = max(0, self.words[old] - 1)
         old_pairs = max(1, self.pairs[left, old], self.pairs[old, right]) - 1
+        carried, entered = self._leaning(old, swap.label, own_rows=1), self._leaning(new, swap.flipped_to)
         return {
             "domain_size": math.log1p(self.rows),
             "word_uses": math.log1p(uses),
@@ -71,9 +72,10 @@ class Domain:
             "substitute_uses": math.log1p(self.words[new]),
             "word_is_bound": old_pairs / (uses + PRIOR_ROWS),
             "substitute_seen_beside": math.log1p(self.pairs[left, new]) + math.log1p(self.pairs[new, right]),
-            "word_carries_class": self._leaning(old, swap.label, own_rows=1),
+            "word_carries_class": carried,
             "substitute_carries_class": self._leaning(new, swap.label),
-            "substitute_carries_new_class": self._leaning(new, swap.flipped_to),
+            "substitute_carries_new_class": entered,
+            "class_is_exchanged": math.sqrt(carried * entered),
         }
 
     def _leaning(self, word: str, label: str | None, own_rows: int = 0) -> float:

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from textattack_hydra.substitutes.masked_model import load_masked_model
 from textattack_hydra.validator.cases import PASS_MARK, Case, Rating
+from textattack_hydra.validator.cloze import load_cloze
 from textattack_hydra.validator.domain import Domain
 from textattack_hydra.validator.network import load_network
+from textattack_hydra.validator.record import load_record
 from textattack_hydra.validator.rules import ruled_chance
 from textattack_hydra.validator.signals import model_signals, table_signals
 from textattack_hydra.validator.swaps import Swap, swaps_of
@@ -24,6 +26,7 @@ class LocalValidator:
         self.domain, self.device = domain or Domain(), device
         self._remembered: OrderedDict[Swap, float] = OrderedDict()
         load_masked_model(device)  # a missing model is an error now, not in mid-run
+        load_cloze(device)
 
     def rate(self, cases: Sequence[Case]) -> list[Rating]:
         swaps = [swaps_of(case) for case in cases]
@@ -39,7 +42,7 @@ class LocalValidator:
         ruled = {swap: ruled_chance(swap) for swap in swaps}
         kept = {swap: chance >= PASS_MARK for swap, chance in ruled.items() if chance is not None}
         if unruled := [swap for swap in ruled if swap not in kept]:
-            chances = load_network("screen").chances(table_signals(unruled, self.domain, self.device))
+            chances = load_network("screen").chances(self._table_signals(unruled))
             kept |= {swap: chance >= SCREEN_MARK for swap, chance in zip(unruled, chances, strict=True)}
         return [kept[swap] for swap in swaps]
 
@@ -61,5 +64,8 @@ class LocalValidator:
         return chances
 
     def _fitted_chances(self, swaps: Sequence[Swap]) -> list[float]:
-        cheap, costly = table_signals(swaps, self.domain, self.device), model_signals(swaps, self.device)
+        cheap, costly = self._table_signals(swaps), model_signals(swaps, self.device)
         return load_network("edit").chances([a | b for a, b in zip(cheap, costly, strict=True)])
+
+    def _table_signals(self, swaps: Sequence[Swap]) -> list[dict[str, float]]:
+        return table_signals(swaps, self.domain, load_record(), self.device)

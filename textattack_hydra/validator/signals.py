@@ -3,20 +3,28 @@
 from collections.abc import Sequence
 
 from textattack_hydra.substitutes.masked_model import load_masked_model
+from textattack_hydra.validator.cloze import load_cloze
 from textattack_hydra.validator.dictionary import dictionary_signals
 from textattack_hydra.validator.domain import Domain
 from textattack_hydra.validator.fluency import fluency_signals
+from textattack_hydra.validator.record import Record, pair_of, record_signals
 from textattack_hydra.validator.swaps import Swap
 from textattack_hydra.validator.vectors import vector_signals
 
 
-def table_signals(swaps: Sequence[Swap], domain: Domain, device: str) -> list[dict[str, float]]:
+def table_signals(
+    swaps: Sequence[Swap], domain: Domain, record: Record, device: str
+) -> list[dict[str, float]]:
     """Those that need no pass through a model."""
     return [
-        dictionary_signals(swap) | domain.signals(swap) | words
+        dictionary_signals(swap)
+        | domain.signals(swap)
+        | record_signals(*record.get(pair_of(swap), (0, 0)))
+        | words
         for swap, words in zip(swaps, vector_signals(load_masked_model(device), swaps), strict=True)
     ]
 
 
 def model_signals(swaps: Sequence[Swap], device: str) -> list[dict[str, float]]:
-    return fluency_signals(load_masked_model(device), swaps)
+    fluency, cloze = fluency_signals(load_masked_model(device), swaps), load_cloze(device).signals(swaps)
+    return [first | second for first, second in zip(fluency, cloze, strict=True)]
