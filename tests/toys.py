@@ -65,6 +65,8 @@ class RandomProblem:
         self.effects = [[0.0] + [rng.gauss(0.3, 1) for _ in range(size)] for size in self.sizes]
         self.asked, self.measured = [], []
 
+    banned = ()
+
     def _noise(self, purpose, solution):
         return zlib.crc32(repr((self.seed, purpose, solution)).encode()) / 2**32
 
@@ -102,7 +104,7 @@ ROWS = [
     ("it is a little film", "negative"),
     ("a good film, and too long", "negative"),
 ]
-TOY_OPTIONS = {"substitutes": TABLE, "similarity": toy_similarity, "quiet": True}
+TOY_OPTIONS = {"substitutes": TABLE, "similarity": toy_similarity, "quiet": True, "validator": "off"}
 
 
 def write_rows(path, rows=ROWS, header=("text", "label")):

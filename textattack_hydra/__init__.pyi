@@ -8,6 +8,7 @@ from .commands.report import report as report
 from .commands.review import read_review as read_review
 from .commands.review import write_review as write_review
 from .commands.transfer import transfer as transfer
+from .plugin.constraint import Validity as Validity
 from .plugin.goals import DecisionBasedGoal as DecisionBasedGoal
 from .plugin.goals import ScoreBasedGoal as ScoreBasedGoal
 from .plugin.recipe import HydraText as HydraText
@@ -19,4 +20,6 @@ from .plugin.recipe import HydraTextPaperDecision as HydraTextPaperDecision
 from .plugin.search import FastSearch as FastSearch
 from .plugin.search import HydraTextSearch as HydraTextSearch
 from .substitutes.synonyms.contextual import WordSwapContextual as WordSwapContextual
+from .substitutes.synonyms.wide import WordSwapWide as WordSwapWide
 from .substitutes.synonyms.wordnet import WordSwapLexicon as WordSwapLexicon
+from .validator.pairs import validity as validity

@@ -2,6 +2,7 @@
 
 from textattack_hydra.errors import SetupError
 
+OFF, LOCAL = "off", "local"  # validators
 QUERY_BUDGET = 6000
 MAX_MODIFICATION_RATE = 0.25
 DEFAULT_BATCH_SIZE = 32

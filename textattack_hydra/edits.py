@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TypedDict
 
+SYNONYMS = "synonyms"
+
 Span = tuple[int, int, str]  # character offsets into the original text, and what takes their place
 Spans = tuple[Span, ...]  # in text order, without overlaps
 
@@ -18,6 +20,14 @@ class FrontMember(TypedDict):
     edits: list[Edit]
     score: float | None  # f1; None in the decision-based setting, where it says nothing more
     success: bool
+
+
+class Doubtful(TypedDict):
+    """A flip that a reader may not accept."""
+
+    edits: list[Edit]
+    label: str | None  # the class that it was given
+    validity: float
 
 
 def edits_of(text: str, spans: Iterable[Span]) -> list[Edit]:

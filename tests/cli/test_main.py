@@ -22,7 +22,7 @@ def arguments(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_rows(tmp_path / "rows.csv")
     Path("table.json").write_text(json.dumps(TABLE))
-    return ["rows.csv", "--model", MODEL, "--substitutes", "table.json", "--out", "out"]
+    return ["rows.csv", "--model", MODEL, "--substitutes", "table.json", "--validator", "off", "--out", "out"]
 
 
 def summary():

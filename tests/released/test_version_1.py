@@ -18,8 +18,8 @@ from textattack_hydra.evaluation.metrics import at_budget, load_examples, summar
 from textattack_hydra.evaluation.plots import plot_words_by_queries
 
 RELEASED = Path(__file__).with_name("version_1")
-# The commands that wrote the folders. They leave most options to the defaults of their day.
-MODEL = "--model models.py:model --substitutes words.json"
+# The commands that wrote the folders, with the changelog's upgrade steps.
+MODEL = "--model models.py:model --substitutes words.json --validator off"
 AUDIT = f"audit reviews.csv {MODEL} --fail-under 0.05"
 COMPARE = f"compare reviews.csv {MODEL} --attacks hydratext,pwws,hydratext-fast-decision --metrics grammar"
 HARDEN = f"harden train.csv {MODEL} --held-out held_out.csv --share 0.75 --retrained models.py:retrained"

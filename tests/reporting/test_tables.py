@@ -49,7 +49,7 @@ def test_rows_that_prove_nothing_are_pointed_out(tmp_path, capsys):
         assert "1 row got no usable answer" in text
         assert "1 row made the attack itself fail" in text
         assert "unfinished: 6 of 9 rows" in text
-        assert "1 row flipped once but not again" in text
+        assert "1 row flipped, but not when checked again" in text
 
 
 @pytest.mark.parametrize("records", [[], [failure(1)]])

@@ -1,13 +1,13 @@
 """An example as a `Problem` on integer vectors: a position for each slot, a choice for each substitute."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from random import Random
 
 from textattack_hydra.attack.engine import SearchResult
 from textattack_hydra.attack.referee import Referee
-from textattack_hydra.edits import Spans
+from textattack_hydra.edits import SYNONYMS, Span, Spans
 from textattack_hydra.errors import SetupError
 from textattack_hydra.evolution.population import Member
 from textattack_hydra.evolution.problem import Outcome
@@ -31,9 +31,22 @@ class SlotSearch:
     def __call__(self, referee: Referee, rng: Random) -> SearchResult:
         example = referee.example
         reach = referee.gate.victim.reach(example.texts, example.field % len(example.texts))
-        if slots := [slot for slot in self.slots(example.text) if slot.start < reach]:
+        slots = [slot for slot in self.slots(example.text) if slot.start < reach]
+        referee.kinds |= {(slot.start, slot.end, new): SYNONYMS for slot in slots for new in slot.substitutes}
+        referee.reader.screen(referee.kinds)
+        if slots := _without(slots, referee.reader.banned):
             return self.algorithm(TextProblem(referee, slots, self), rng)
-        return SearchResult(Stop.NO_SUBSTITUTES)
+        return SearchResult(Stop.CONVERGED)
+
+
+def _without(slots: list[Slot], banned: Container[Span]) -> list[Slot]:
+    left = (
+        slot._replace(
+            substitutes=tuple(new for new in slot.substitutes if (slot.start, slot.end, new) not in banned)
+        )
+        for slot in slots
+    )
+    return [slot for slot in left if slot.substitutes]
 
 
 class TextProblem:
@@ -45,13 +58,26 @@ class TextProblem:
         self.outcomes: dict[Solution, Outcome | None] = {original(self.sizes): referee.original.outcome}
         self._similarities: dict[Solution, float] = {}
         self._repeats = 0
+        self._places = {
+            (slot.start, slot.end, new): (position, choice)
+            for position, slot in enumerate(slots)
+            for choice, new in enumerate(slot.substitutes, 1)
+        }
+
+    @property
+    def banned(self) -> list[tuple[int, int]]:
+        return [self._places[span] for span in self.referee.reader.banned if span in self._places]
 
     def spans(self, solution: Solution) -> Spans:
         pairs = zip(self.slots, solution, strict=True)
         return tuple([(slot.start, slot.end, slot.substitutes[c - 1]) for slot, c in pairs if c])
 
     def allows(self, solution: Solution) -> bool:
-        return self._search.allows is None or self._search.allows(self.spans(solution))
+        allows, banned = self._search.allows, self.referee.reader.banned
+        if not allows and not banned:
+            return True
+        spans = self.spans(solution)
+        return banned.isdisjoint(spans) and (allows is None or allows(spans))
 
     def evaluate(self, solutions: Sequence[Solution]) -> list[Outcome | None]:
         fresh: dict[Solution, None] = {}
@@ -92,5 +118,4 @@ class TextProblem:
             spans = [self.spans(solution) for solution in batch]
             trials = self.referee.judge([*map(self.example.input, spans)], [*map(len, spans)])
             for solution, edits, trial in zip(batch, spans, trials, strict=True):
-                self.outcomes[solution] = trial.outcome
-                self.referee.note(edits, trial)
+                self.outcomes[solution] = self.referee.note(edits, trial)

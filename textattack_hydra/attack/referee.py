@@ -7,12 +7,15 @@ from typing import NamedTuple
 from textattack_hydra.attack.criterion import Task
 from textattack_hydra.attack.example import Example
 from textattack_hydra.attack.gate import ASKINGS, Gate
-from textattack_hydra.edits import FrontMember, Spans, edits_of
+from textattack_hydra.attack.reader import Reader, Validation
+from textattack_hydra.edits import Doubtful, Edit, FrontMember, Span, Spans, edits_of
 from textattack_hydra.errors import VictimError
 from textattack_hydra.evolution.problem import Outcome
-from textattack_hydra.stops import SearchOver
 from textattack_hydra.substitutes.words import find_words
+from textattack_hydra.validator.cases import PASS_MARK
 from textattack_hydra.victims.answers import Answer, Input
+
+KEPT_DOUBTFUL = 3
 
 
 class Trial(NamedTuple):
@@ -27,7 +30,14 @@ def edit_cap(words: int, rate: float) -> int:
 
 
 class Referee:
-    def __init__(self, example: Example, task: Task, gate: Gate, rate: float = 1.0) -> None:
+    def __init__(
+        self,
+        example: Example,
+        task: Task,
+        gate: Gate,
+        rate: float = 1.0,
+        validation: Validation = Validation(),
+    ) -> None:
         self.example, self.gate = example, gate
         self.words = len(find_words(example.text))
         self.cap = edit_cap(self.words, rate)
@@ -36,9 +46,13 @@ class Referee:
         self.original = self._trial(answer, 0, gate.queries)
         self.flips: dict[Spans, Trial] = {}  # in the order in which they were met, some over the cap
         self.near_miss: tuple[Spans, Outcome] | None = None  # the edited text that came closest
+        self.reader = Reader(validation, example, self.criterion.label)
+        self.kinds: dict[Span, str] = {}  # of the edits that the search may make
+        self.doubtful: dict[Spans, Trial] = {}
         self.unconfirmed = 0
         self.unanswered: dict[int, VictimError | None] = {}  # by the hash of the text
         self._confirmed: set[int] = set()
+        self._upheld: set[Spans] = set()
 
     @property
     def smallest(self) -> Spans | None:
@@ -66,12 +80,18 @@ class Referee:
                 done += 1
                 yield self._trial(answer, edits[done - 1], queries)
 
-    def note(self, spans: Spans, trial: Trial) -> None:
-        """Take a judged text as a possible answer. A search that is cut short still returns the smallest."""
-        if trial.outcome.success:
-            self.flips.setdefault(spans, trial)
-        elif self.criterion.is_answer(trial.answer) and self.is_nearer(trial.outcome):
-            self.near_miss = spans, trial.outcome
+    def note(self, spans: Spans, trial: Trial) -> Outcome:
+        """Take a judged text as a possible answer, and give its outcome as the search is to see it."""
+        if not trial.outcome.success:
+            if self.criterion.is_answer(trial.answer) and self.is_nearer(trial.outcome):
+                self.near_miss = spans, trial.outcome
+            return trial.outcome
+        # Rating is costly, so a flip that cannot be the answer waits until it can.
+        could_answer = len(spans) <= min(self.cap, len(self.smallest or spans))
+        if spans in self.doubtful or (could_answer and not self._passes(spans, trial)):
+            return trial.outcome._replace(success=False, f1=-1.0, refused=True)
+        self.flips.setdefault(spans, trial)
+        return trial.outcome
 
     def is_nearer(self, outcome: Outcome) -> bool:
         return self.near_miss is None or outcome.f1 > self.near_miss[1].f1
@@ -82,24 +102,53 @@ class Referee:
         return next((spans for spans in known if len(spans) <= self.cap), None)
 
     def upholds(self, spans: Spans) -> bool:
-        """Whether a flip holds when its text is asked about alone. One that does not is forgotten."""
+        """Whether a reader accepts a flip, and it holds when its text is asked about alone.
+
+        One that fails is forgotten.
+        """
         trial = self.flips[spans]
-        try:
+        if self._passes(spans, trial):
             answer = self._confirm(self.example.input(spans), trial.answer)
-        except SearchOver:
-            self.flips = {
-                s: t for s, t in self.flips.items() if hash(self.example.input(s)) in self._confirmed
-            }
-            raise
-        if self.criterion.flips(answer):
-            self.flips[spans] = self._trial(answer, len(spans), trial.queries)
-        else:
-            del self.flips[spans]
-        return spans in self.flips
+            if self.criterion.flips(answer):
+                trial = self.flips[spans] = self._trial(answer, len(spans), trial.queries)
+                if approves := self.reader.approves(spans, answer.label):
+                    self._upheld.add(spans)
+                    return True
+                self.doubtful[spans] = trial
+                self.unconfirmed += approves is None
+        del self.flips[spans]
+        return False
+
+    def keep_upheld(self) -> Spans | None:
+        """For when no more can be checked."""
+        self.flips = {spans: trial for spans, trial in self.flips.items() if spans in self._upheld}
+        return self.smallest
+
+    def chance(self, spans: Spans, trial: Trial) -> float | None:
+        return self.reader.chance(spans, self.kinds, trial.answer.label)
+
+    def edits(self, spans: Spans) -> list[Edit]:
+        return edits_of(self.example.text, spans)
 
     def member(self, spans: Spans, outcome: Outcome) -> FrontMember:
         score = outcome.f1 if self.criterion.mode == "score" else None
-        return FrontMember(edits=edits_of(self.example.text, spans), score=score, success=outcome.success)
+        return FrontMember(edits=self.edits(spans), score=score, success=outcome.success)
+
+    def best_doubtful(self) -> list[Doubtful]:
+        found = [
+            Doubtful(
+                edits=self.edits(spans),
+                label=trial.answer.label,
+                validity=round(self.chance(spans, trial) or 0, 3),
+            )
+            for spans, trial in self.doubtful.items()
+        ]
+        return sorted(found, key=lambda flip: (len(flip["edits"]), -flip["validity"]))[:KEPT_DOUBTFUL]
+
+    def _passes(self, spans: Spans, trial: Trial) -> bool:
+        if (chance := self.chance(spans, trial)) is not None and chance < PASS_MARK:
+            self.doubtful[spans] = trial
+        return spans not in self.doubtful
 
     def _ask(self, inputs: Sequence[Input]) -> list[tuple[Answer, int]]:
         """With no flip to confirm, the query that was kept for one goes to a text alone: its own proof."""

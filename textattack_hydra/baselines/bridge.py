@@ -141,7 +141,7 @@ class Bridge:
 
     def _score(self, text: Text, outcome: Outcome) -> None:
         """The gain over the original: PWWS is defined on that, and the other searches ignore a shift."""
-        text.score = outcome.f1 - self.problem.referee.original.outcome.f1
+        text.score = max(outcome.f1, 0.0) - self.problem.referee.original.outcome.f1
         if outcome.success:
             text.score += MARGIN_WEIGHT * max(outcome.margins, default=0.0)
             text.goal_status = Status.SUCCEEDED

@@ -98,13 +98,13 @@ def _results(referee: Referee, texts: Sequence[AttackedText]) -> tuple[list[Goal
     example, criterion, results = referee.example, referee.criterion, []
     trials = referee.judge([text.tokenizer_input for text in texts], [0] * len(texts))
     for text, trial in zip(texts, trials, strict=True):
+        *context, edited = fields_of(text)
+        is_edit = "last_transformation" in text.attack_attrs and tuple(context) == example.texts[:-1]
+        if is_edit and (trial.outcome.success or referee.is_nearer(trial.outcome)):  # a probe is no edit
+            trial = trial._replace(outcome=referee.note(word_diff(example.text, edited), trial))
         results.append(result := GoalResult(text, trial, referee, None))
         if trial.outcome.success:
             # TextAttack's goals go on ranking the flips, where f1 is 1 for them all.
             scores = trial.answer.scores or {}
             result.score = scores.get(criterion.target or "", 1 - scores.get(criterion.label, 0.0))
-        *context, edited = fields_of(text)
-        is_edit = "last_transformation" in text.attack_attrs and tuple(context) == example.texts[:-1]
-        if is_edit and (trial.outcome.success or referee.is_nearer(trial.outcome)):  # a probe is no edit
-            referee.note(word_diff(example.text, edited), trial)
     return results, False

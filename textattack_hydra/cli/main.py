@@ -104,6 +104,7 @@ def build_parser() -> argparse.ArgumentParser:
     report = _command(choices, "report", commands.report)
     report.add_argument("run", help="a run folder")
     report.add_argument("--device", default="cpu", help="torch device of the metrics' models")
+    report.add_argument("--decisions", metavar="FILE", help="your decisions, saved from the report")
     add_options(report, {"metrics": MetricOptions})
 
     review = choices.add_parser("review", help="Let people judge the examples.")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from textattack_hydra.commands.options import AUDIT_DEFAULTS
+from textattack_hydra.commands.options import AUDIT_DEFAULTS, with_defaults
 from textattack_hydra.commands.report import attack_and_report
 from textattack_hydra.evaluation.verdict import Demand
 from textattack_hydra.store.summary import withdraw_verdict
@@ -24,4 +24,4 @@ def audit(
     """
     withdraw_verdict(Path(out))
     attacks, demand = [attack] if attack else None, Demand(fail_under, attackers_budget)
-    return attack_and_report(data, model, attacks, Path(out), AUDIT_DEFAULTS | options, demand)
+    return attack_and_report(data, model, attacks, Path(out), with_defaults(AUDIT_DEFAULTS, options), demand)

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from textattack_hydra.catalogue import default_attack
-from textattack_hydra.commands.options import HARDEN_DEFAULTS, HardeningOptions
+from textattack_hydra.commands.options import HARDEN_DEFAULTS, HardeningOptions, with_defaults
 from textattack_hydra.commands.report import write_findings
 from textattack_hydra.commands.training_file import SOURCES, overlap
 from textattack_hydra.commands.training_rounds import PLAN, PROGRESS, TRAINED_ON, Rounds
@@ -56,7 +56,7 @@ def harden(
 
     The options are those of `hydratext harden`. Returns what is written to summary.json.
     """
-    options = HARDEN_DEFAULTS | options
+    options = with_defaults(HARDEN_DEFAULTS, options)
     schedule = HardeningOptions.of(**take_options(HardeningOptions, options))
     metrics = MetricOptions(**take_options(MetricOptions, options))
     settings = Settings.of(data, model, [attack] if attack else None, **options)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
+from textattack_hydra.defaults import LOCAL, OFF
 from textattack_hydra.errors import SetupError
 from textattack_hydra.options import check_ranges, option
 from textattack_hydra.victims.hosted.options import RemoteOptions
 
-AUDIT_DEFAULTS = {"substitutes": "contextual", "time_limit": 300.0}
+AUDIT_DEFAULTS = {"substitutes": "wide", "validator": LOCAL, "time_limit": 300.0}
 HARDEN_DEFAULTS = AUDIT_DEFAULTS | {"metrics": ("similarity",)}
 SCHEDULES: dict[str, dict[str, Any]] = {"paper": {}, "strong": {"share": 0.25, "rounds": 3}}
 # Of a run's options, those that matter when a model is only asked about texts.
@@ -15,6 +16,12 @@ TRANSFER_OPTIONS = (
     *("classes", "label_map", "trust_setup", "device", "batch_size", "max_queries"),
     *(entry.name for entry in fields(RemoteOptions)),
 )
+
+
+def with_defaults(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """The wide substitutes count on a validator to refuse the poor ones."""
+    is_unchecked = given.get("validator") == OFF or given.get("strictness") is not None
+    return defaults | ({"substitutes": "contextual"} if is_unchecked else {}) | given
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,11 +18,13 @@ from textattack_hydra.reporting.tables import write_tables
 from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
+from textattack_hydra.store.decisions import add_decisions
 from textattack_hydra.store.folder import refuse_overwriting
 from textattack_hydra.store.ledger import LEDGER, read_ledger
-from textattack_hydra.store.manifest import MANIFEST
+from textattack_hydra.store.manifest import MANIFEST, read_manifest
 from textattack_hydra.store.run import Run, read_run
 from textattack_hydra.store.summary import PAGE, SUMMARY, WITHDRAWN, read_summary
+from textattack_hydra.validator.decisions import Decisions
 from textattack_hydra.victims.ledger import Ledger
 
 OUTPUTS = (
@@ -31,14 +33,18 @@ OUTPUTS = (
 )
 
 
-def report(run: str | Path, device: str = "cpu", **options: Any) -> dict[str, Any]:
+def report(
+    run: str | Path, device: str = "cpu", decisions: str | Path | None = None, **options: Any
+) -> dict[str, Any]:
     """Add any quality `metrics` to a run, write its tables and plots again, and return its summary.
 
     A run of one attack also gets report.html.
     """
+    read_manifest(run)
+    add_decisions(Path(run), Decisions.read(decisions) if decisions else Decisions())
     stored, verdict = read_run(run), read_summary(Path(run)).get("verdict")
     # A verdict that was withdrawn, or given by the rules of format 1, stands as it is.
-    if verdict and verdict["reason"] != WITHDRAWN and stored.manifest.format_version > 1:
+    if verdict and verdict["reason"] != WITHDRAWN and (stored.manifest.format_version > 1 or decisions):
         verdict = _verdict(stored, msgspec.convert(verdict, Demand))
     return write_findings(stored, MetricOptions(**options), device, verdict)
 

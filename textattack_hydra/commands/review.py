@@ -15,7 +15,8 @@ from textattack_hydra.evaluation import ratings
 from textattack_hydra.evaluation.ratings import CLASS, ITEM, NATURALITY, TEXT, Entry, Group, Key, Review
 from textattack_hydra.files.tables import write_sheet
 from textattack_hydra.store.manifest import read_manifest
-from textattack_hydra.store.records import Record, read_records
+from textattack_hydra.store.records import Record
+from textattack_hydra.store.run import read_run
 from textattack_hydra.victims.classes import class_key
 
 SHEET = "sheet.csv"
@@ -77,7 +78,7 @@ def _code(*parts: Any) -> str:
 
 
 def _attacked(run: str | Path) -> Iterator[Record]:
-    return (record for record in read_records(run) if record.was_attacked)
+    return (record for record in read_run(run).records if record.was_attacked)
 
 
 def _entry(run: str | Path, record: Record, text: str, seed: int) -> Entry:

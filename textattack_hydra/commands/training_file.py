@@ -9,7 +9,7 @@ from pathlib import Path
 
 from textattack_hydra.files.tables import open_table, write_sheet, write_table
 from textattack_hydra.runs.rows import ABSENT, Columns, Row, Rows
-from textattack_hydra.store.records import read_records
+from textattack_hydra.store.run import read_run
 
 SOURCES = "sources.csv"
 
@@ -40,7 +40,7 @@ def _adversarial_texts(runs: Sequence[Path]) -> dict[int, dict[str, int]]:
     """By row, each with the round that first found it."""
     found: dict[int, dict[str, int]] = defaultdict(dict)
     for number, run in enumerate(runs, 1):
-        for record in read_records(run):
+        for record in read_run(run).records:
             if record.adversarial is not None:
                 found[record.row].setdefault(record.adversarial, number)
     return found

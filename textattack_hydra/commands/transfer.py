@@ -27,7 +27,7 @@ def transfer(run: str | Path, model: Any, out: str | Path | None = None, **optio
     """
     if unknown := sorted(options.keys() - TRANSFER_OPTIONS):
         raise SetupError(f"There is no option {unknown[0]!r}. They are: {', '.join(TRANSFER_OPTIONS)}.")
-    _, manifest, records, _ = read_run(run)
+    _, manifest, records, *_ = read_run(run)
     source, broken = manifest.settings, [record for record in records if record.status == "success"]
     settings = Settings.of(run, model, None, **options)
     summary = {"run": str(run), "source_model": source["model"], "model": settings.describe()["model"]}

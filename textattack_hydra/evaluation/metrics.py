@@ -12,10 +12,11 @@ from textattack_hydra.evaluation import statistics
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.records import Record
 from textattack_hydra.store.run import Run, read_run
+from textattack_hydra.validator.cases import PASS_MARK
 
 # Failures of the run and not of the search: they are no evidence that the model is robust.
 INCONCLUSIVE = [stop.value for stop in Stop if stop.ending in ("untested", "unanswered")]
-QUALITY_MEANS = ("similarity", "perplexity", "original_perplexity", "grammar_errors_added")
+QUALITY_MEANS = ("similarity", "perplexity", "original_perplexity", "grammar_errors_added", "validity")
 QUALITY_COLUMNS = (*QUALITY_MEANS, "original_grammar_errors")
 SIZES = ("words_changed", "modification_rate")
 
@@ -24,7 +25,7 @@ COLUMNS: dict[str, Any] = {
     "run": object,
     "row": int,
     **dict.fromkeys(("id", "attack", "status", "stop_reason", "label", "adversarial_label"), object),
-    **dict.fromkeys(("correct", "attacked", "success"), bool),
+    **dict.fromkeys(("correct", "attacked", "success", "doubtful"), bool),
     "words": int,
     **dict.fromkeys(SIZES, float),
     "queries": int,
@@ -54,6 +55,7 @@ def examples_of(run: Run) -> pd.DataFrame:
 
 def _numbers(record: Record) -> dict[str, Any]:
     numbers = {name: value for name, value in asdict(record).items() if name in COLUMNS}
+    numbers["doubtful"] = bool(record.doubtful) and record.status == "failure"
     numbers["stop_reason"] = record.stop_reason.value
     attacked = record.was_attacked
     # A row that is already in the target class is skipped whether or not the model has it right.
@@ -134,6 +136,7 @@ def summarise_examples(examples: pd.DataFrame, attacks: Sequence[str]) -> dict[s
 def accuracies(rows: pd.DataFrame) -> dict[str, statistics.Estimate]:
     """The shares among one attack's rows. Rows with errors count neither for the model nor against it."""
     judged = int((rows["status"] != "error").sum())
+    is_rated = bool(rows["validity"][rows["success"]].notna().all())
     correct, attacked, broken = (int(rows[column].sum()) for column in ("correct", "attacked", "success"))
     return {
         "clean_accuracy": statistics.proportion(correct, judged),
@@ -142,6 +145,9 @@ def accuracies(rows: pd.DataFrame) -> dict[str, statistics.Estimate]:
             correct - broken - _inconclusive(rows), judged
         ),
         "success_rate": statistics.proportion(broken, attacked),
+        "valid_success_rate": statistics.proportion(
+            int((rows["validity"] >= PASS_MARK).sum()), attacked * is_rated
+        ),
     }
 
 
@@ -158,6 +164,7 @@ def _counts(rows: pd.DataFrame) -> dict[str, Any]:
         "records": len(rows),
         "attacked": int(rows["attacked"].sum()),
         **{status: sum(tally.values()) for status, tally in reasons.items()},
+        "doubtful": int(rows["doubtful"].sum()),
         "inconclusive": _inconclusive(rows),
         "proven_minimal": int((rows["success"] & rows["proven_minimal"]).sum()),
     }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textattack_hydra.errors import SetupError
 from textattack_hydra.options import option
 
-QUALITY_METRICS = ("similarity", "perplexity", "grammar")
+QUALITY_METRICS = ("similarity", "perplexity", "grammar", "validity")
 
 
 @dataclass(frozen=True, kw_only=True)

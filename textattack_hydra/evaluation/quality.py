@@ -34,6 +34,8 @@ def add_quality(run: Run, wanted: MetricOptions, device: str = "cpu") -> None:
             _measure(run, "grammar", checker.name, lambda items: [checker.errors(t) for (t,) in items])
     if encoder:
         _measure(run, "similarity", encoder, partial(_similarities, judge=encoder, device=device))
+    if "validity" in metrics:
+        _measure(run, "validity", "the local validator", partial(_validities, device=device))
     if "perplexity" in metrics:
         _measure(run, "perplexity", language_model, _perplexities(language_model, device))
 
@@ -52,17 +54,20 @@ def choose_judge(judge: str | None, searched_with: str | None) -> str:
 
 
 def _measure(run: Run, metric: str, tool: str, measure: Callable[[list[Item]], list[Any]]) -> None:
-    adversarials: dict[str, set[str]] = defaultdict(set)
+    items_of: dict[str, set[Item]] = defaultdict(set)  # by original
     for record in run.records:
-        if record.adversarial is not None:
-            adversarials[record.original].add(record.adversarial)
-    originals = sorted(adversarials, key=lambda text: (len(text), text))
+        if (new := record.adversarial) is not None:
+            old = record.original
+            whole: dict[str, list[Item]] = {
+                "similarity": [(old, new)],
+                "validity": [(old, new, record.context or "")],
+            }
+            items_of[old].update(whole.get(metric, [(old,), (new,)]))
+    originals = sorted(items_of, key=lambda text: (len(text), text))
     run.quality.switch_to(metric, tool)
     for start in tqdm(range(0, len(originals), ORIGINALS_AT_ONCE), metric, leave=False, disable=None):
         batch = originals[start : start + ORIGINALS_AT_ONCE]
-        items: list[Item] = [(old, new) for old in batch for new in sorted(adversarials[old])]
-        if metric != "similarity":
-            items = [(text,) for pair in items for text in pair]
+        items = [item for old in batch for item in sorted(items_of[old])]
         if wanted := [item for item in dict.fromkeys(items) if not run.quality.has(metric, item)]:
             run.quality.add(metric, dict(zip(wanted, measure(wanted), strict=True)))
     run.quality.add(metric, {})  # makes this the tool that tables show, even if nothing was left to measure
@@ -80,6 +85,15 @@ def _similarities(pairs: list[Item], judge: str, device: str) -> list[float]:
     vectors = dict(zip(distinct, load_encoder(judge, device).embed(distinct), strict=True))
     sums = ([np.sum([vectors[piece] for piece in pieces], axis=0) for pieces in cut[pair]] for pair in pairs)
     return [float(old @ new / np.linalg.norm(old) / np.linalg.norm(new)) for old, new in sums]
+
+
+def _validities(items: list[Item], device: str) -> list[float]:
+    from textattack_hydra.validator.pairs import validity
+
+    originals, edited = (
+        [(item[2], item[side]) if item[2] else item[side] for item in items] for side in (0, 1)
+    )
+    return validity(originals, edited, device)
 
 
 def _perplexities(name: str, device: str) -> Callable[[list[Item]], list[Any]]:

@@ -43,7 +43,7 @@ def standing(record: Record, demand: Demand) -> Literal["held", "broke", "wrong"
         return "broke"
     if record.status == "skipped":
         return "exempt" if record.label == record.target else "wrong"
-    outlasted = demand.attackers_budget and record.stop_reason == Stop.BUDGET_SPENT and record.near_miss
+    outlasted = demand.attackers_budget and record.stop_reason == Stop.BUDGET_SPENT and record.queries > 1
     return "held" if record.stop_reason.settles or outlasted else "unsettled"
 
 

@@ -75,6 +75,7 @@ class Belief(ABC):
         self._importance = np.ones(prior.positions.max() + 1)
         self._trend_weight = self.scale = 1.0
         self._asked = np.zeros((0, len(alike)), dtype=np.float32)  # a row of zeros and ones for each answer
+        self.banned = np.zeros(len(alike), dtype=bool)
         self.tried = np.zeros(len(alike), dtype=int)
 
     @abstractmethod
@@ -149,7 +150,7 @@ class Belief(ABC):
         mean, variance = self.margin(edits, covariance)
         variances = np.maximum(variance + 2 * covariance + posterior.variance, 0) + noise_of(len(edits) + 1)
         odds: np.ndarray = (mean + posterior.mean) / np.sqrt(self.scale * variances)
-        odds[self.same_position[list(edits)].any(axis=0)] = -np.inf
+        odds[self.banned | self.same_position[list(edits)].any(axis=0)] = -np.inf
         return odds
 
     def _likeliest_rival(self, offsets: np.ndarray, hopes: np.ndarray, size: int) -> int:

@@ -75,6 +75,8 @@ class _Search:
         promise = np.argsort(-prior.mean - 2 * prior.spread, kind="stable").tolist()
         allowed = (edit for edit in promise if problem.allows(self._solution((edit,))))
         self.prior = prior.take(np.array(sorted(islice(allowed, MOST_EDITS)), dtype=int))
+        pairs = zip(self.prior.positions.tolist(), self.prior.choices.tolist(), strict=True)
+        self.numbers = {pair: number for number, pair in enumerate(pairs)}
         self.asked: dict[Solution, Edits] = {self.start.solution: ()}
         self.seen: set[Edits] = {()}
         self.is_flat = True  # whether the scores have yet to move
@@ -110,7 +112,13 @@ class _Search:
             if (fewest := self.fewest) == 1:
                 return
             size = int(min(fewest - 1, self.problem.cap, self.allowed_size))
-            members = [self.asked[m.solution] for m in self.population.members]
+            self._ban(belief)
+            if belief.banned.all():
+                return
+            members = [
+                tuple(edit for edit in self.asked[member.solution] if not belief.banned[edit])
+                for member in self.population.members
+            ]
             belief.fit(size, focus=[edits for edits in members if len(edits) <= size + 1][-1])
             bets = proposer.bets(size, members[-3:])
             odds = bets[0].odds if bets else -math.inf
@@ -128,6 +136,9 @@ class _Search:
             self._ask([edits for edits in dict.fromkeys(islice(offspring, many)) if edits], belief)
             waited = 0 if self.fewest < fewest else waited + many
 
+    def _ban(self, belief: Belief) -> None:
+        belief.banned[[self.numbers[pair] for pair in self.problem.banned if pair in self.numbers]] = True
+
     def _explore(self, proposer: Proposer, generation: int, has_bets: bool) -> Edits | None:
         size = self.allowed_size
         if self.fewest < math.inf and has_bets:
@@ -141,9 +152,7 @@ class _Search:
         if not self.effort.wander:
             return
         rng, waited = Random(int(self.rng.integers(2**32))), 0.0
-        numbers = {
-            pair: n for n, pair in enumerate(zip(self.prior.positions, self.prior.choices, strict=True))
-        }
+        numbers = self.numbers
         while (fewest := self.fewest) > 2 and waited < self.effort.wander * len(numbers):
             size = min(fewest - 1, self.problem.cap)
             parent = rng.choice([member for member in self.population.members if member.edits <= size][-2:])
@@ -177,6 +186,7 @@ class _Search:
         proposer = Proposer(belief, self.seen, self.rng)
         for _ in range(self.effort.polish):
             success = self.asked[self.population.best.solution]
+            self._ban(belief)
             belief.fit(self.population.best.edits, focus=success)
             if not (exchanges := proposer.closer_exchanges(success)):
                 return

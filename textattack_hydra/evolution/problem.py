@@ -1,6 +1,6 @@
 """All that a search knows of the text and the victim."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
 from textattack_hydra.evolution.solutions import Solution
@@ -11,6 +11,7 @@ class Outcome(NamedTuple):
     f1: float
     # Log-odds of each answer that would be a success against what stands in its way. Empty with labels alone.
     margins: tuple[float, ...] = ()
+    refused: bool = False  # it flips the victim, but a reader would not accept it
 
 
 class Problem(Protocol):
@@ -23,6 +24,10 @@ class Problem(Protocol):
     @property
     def cap(self) -> int:
         """The most substitutions that a reported success may have."""
+
+    @property
+    def banned(self) -> Collection[tuple[int, int]]:
+        """The positions and choices that a refused flip has shown to be unacceptable."""
 
     def allows(self, solution: Solution) -> bool:
         """Whether the constraints let the victim be asked about it."""

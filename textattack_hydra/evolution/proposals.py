@@ -73,7 +73,7 @@ class Proposer:
             spent[edit] = True
             if group > 1:
                 appeal = belief.worth_testing(bet.insertions)
-                appeal[spent | belief.same_position[list(child)].any(axis=0)] = -np.inf
+                appeal[spent | belief.banned | belief.same_position[list(child)].any(axis=0)] = -np.inf
                 for _ in range(group - 1):
                     if appeal[extra := int(appeal.argmax())] == -np.inf or not belief.has_room(child):
                         break
@@ -86,6 +86,8 @@ class Proposer:
         belief, posterior = self._belief, self._belief.posterior
         noise = daring * self._rng.standard_normal(len(posterior.mean))
         ranking = np.argsort(-posterior.mean - noise * posterior.deviation)
+        if not len(ranking := ranking[~belief.banned[ranking]]):
+            return None
         _, firsts = np.unique(belief.prior.positions[ranking], return_index=True)
         order = ranking[np.sort(firsts)][:size]
         # The edits' own variances are close enough here, and spare a product for each prefix.

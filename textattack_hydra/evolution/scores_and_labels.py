@@ -68,7 +68,7 @@ class LabelBelief(Belief):
         self._signs, self._means, self._variances = np.zeros((3, 0))
 
     def observe(self, edits: Sequence[int], outcome: Outcome) -> None:
-        sign = np.array([1.0 if outcome.success else -1.0])
+        sign = np.array([1.0 if outcome.success or outcome.refused else -1.0])
         mean, variance = map(np.array, self.margin(edits))
         mean, variance = _margin_from_sign(sign, mean, variance, noise_of(len(edits)))
         super().observe(edits, outcome)

@@ -10,7 +10,7 @@ from textattack.shared import AttackedText, utils
 
 from textattack_hydra.attack.engine import Finding
 from textattack_hydra.attack.referee import Referee, Trial
-from textattack_hydra.edits import Edit, FrontMember
+from textattack_hydra.edits import Doubtful, Edit, FrontMember
 from textattack_hydra.plugin.texts import attacked_text
 from textattack_hydra.substitutes.source import fields_of
 from textattack_hydra.substitutes.words import apply_edits
@@ -33,10 +33,13 @@ class GoalResult(ClassificationGoalFunctionResult):
         self.field, self.stop_reason, self.proven_minimal = -1, "", False
         self.edits: list[Edit] = []
         self.pareto_front: list[FrontMember] = []
+        self.doubtful: list[Doubtful] = []
+        self.validity: float | None = None
 
     def showing(self, finding: Finding, field: int) -> "GoalResult":
         self.field, self.stop_reason, self.proven_minimal = field, finding.stop.value, finding.proven_minimal
         self.edits, self.pareto_front = finding.edits, finding.front
+        self.doubtful, self.validity = finding.doubtful, finding.validity
         return self
 
     def get_text_color_input(self) -> str:
@@ -57,6 +60,7 @@ class _Findings(attack_results.AttackResult):
         super().__init__(*results)
         last = results[-1]
         self.edits, self.pareto_front = last.edits, last.pareto_front
+        self.doubtful, self.validity = last.doubtful, last.validity
         self.stop_reason, self.proven_minimal = last.stop_reason, last.proven_minimal
 
     def diff_color(self, color_method: str | None = None) -> tuple[str, str]:

@@ -11,7 +11,8 @@ from textattack.transformations import Transformation
 from textattack_hydra.attack import algorithms
 from textattack_hydra.attack.engine import attack_example
 from textattack_hydra.attack.problem import Algorithm, SlotSearch
-from textattack_hydra.defaults import FEW_SUBSTITUTES, MAX_MODIFICATION_RATE, check_rate
+from textattack_hydra.attack.reader import open_validation
+from textattack_hydra.defaults import FEW_SUBSTITUTES, MAX_MODIFICATION_RATE, OFF, check_rate
 from textattack_hydra.edits import Spans, spans_of
 from textattack_hydra.errors import FewSubstitutesWarning, SetupError
 from textattack_hydra.evolution.hydra import GENERATIONS
@@ -39,8 +40,10 @@ class SolutionSearch(SearchMethod):
         max_modification_rate: float = MAX_MODIFICATION_RATE,
         seed: int | None = None,
         field: int | str = -1,
+        validator: str | None = None,
     ) -> None:
         check_rate(max_modification_rate)
+        self.validator, self._validation = validator or OFF, open_validation(validator or OFF)
         self.similarity = similarity if callable(similarity) else CosineSimilarity(str(similarity))
         self.max_modification_rate, self.seed, self.field = max_modification_rate, seed, field
 
@@ -60,7 +63,7 @@ class SolutionSearch(SearchMethod):
         allows = partial(self._allows, variants) if self.is_constrained else None
         search = SlotSearch(self.algorithm, partial(self._slots, variants), self.similarity, allows)
         rate, seed = self.max_modification_rate, chosen_seed(self.seed)
-        finding = attack_example(variants.example, goal.task, goal.gate, search, rate, seed)
+        finding = attack_example(variants.example, goal.task, goal.gate, search, rate, seed, self._validation)
         goal.check_answers()
         # A failure carries the original text, so that it cannot be taken for an adversarial example.
         text = variants.text(spans_of(finding.edits)) if finding.edits else original
@@ -95,7 +98,7 @@ class SolutionSearch(SearchMethod):
         return True
 
     def extra_repr_keys(self) -> list[str]:
-        return ["similarity", "max_modification_rate", "seed", "field"]
+        return ["similarity", "max_modification_rate", "seed", "field", "validator"]
 
 
 class HydraTextSearch(SolutionSearch):

@@ -36,6 +36,7 @@ COLUMNS = (
     Column("common_modification_rate", "On common rows %", 2, 100),
     Column("queries", "Queries", 0),
     Column("seconds", "Seconds", 2),
+    Column("valid_success_rate", "Valid success %", 1, 100, quality="validity"),
     Column("similarity", "Similarity", 3, quality="similarity"),
     Column("perplexity", "Perplexity", 0, quality="perplexity"),
     Column("grammar_error_rise", "Rise in grammar errors %", 1, 100, quality="grammar"),

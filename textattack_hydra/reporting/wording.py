@@ -29,6 +29,10 @@ def caveats(summary: dict[str, Any], attack: str) -> list[str]:
         for reason, number in figures["stop_reasons"][status].items():
             if not Stop(reason).settles:
                 notes.append(f"{counted(number, 'row')} {Stop(reason).wording}, {effect}.")
+    if counts["doubtful"]:
+        notes.append(
+            f"{counted(counts['doubtful'], 'row')} had only doubtful flips, which are not counted as faults."
+        )
     return notes
 
 

@@ -22,10 +22,12 @@ from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.scheduling.runner import Job, Runner
 from textattack_hydra.runs.scheduling.workers import run_on_workers
 from textattack_hydra.runs.settings import Settings
+from textattack_hydra.store.decisions import add_decisions, decided, read_decisions
 from textattack_hydra.store.folder import Results, earlier_manifest, locked
 from textattack_hydra.store.ledger import keeping
 from textattack_hydra.store.manifest import MANIFEST, Manifest
 from textattack_hydra.store.records import Record
+from textattack_hydra.validator.decisions import Decisions
 from textattack_hydra.victims.ledger import Ledger
 
 PACKAGES = ("textattack-hydra", "textattack", "transformers", "sentence-transformers", "torch", "numpy")
@@ -39,6 +41,7 @@ def attack_sample(settings: Settings, sample: Sample, out: Path, ledger: Ledger)
         "data": sample.rows.fingerprint,
         "substitutes": resuming.table_fingerprint(settings.substitutes),
     }
+    given = Decisions.read(settings.decisions) if settings.decisions else Decisions()
     with ExitStack() as held:
 
         def take_folder() -> None:
@@ -50,7 +53,7 @@ def attack_sample(settings: Settings, sample: Sample, out: Path, ledger: Ledger)
             resuming.refuse_another_package(out, earlier)
             take_folder()
         victim, source = open_victim(settings, ledger), open_substitutes(settings)
-        checked = check_setup(settings, sample, victim, source)
+        checked = check_setup(settings, sample, victim, source, read_decisions(out).then(given))
         runner = Runner(settings, checked.plan, victim, source)
         of_model = model_prints(settings, victim, checked.plan.attacks)
         prints |= of_model
@@ -64,6 +67,7 @@ def attack_sample(settings: Settings, sample: Sample, out: Path, ledger: Ledger)
             if earlier_manifest(out):
                 raise SetupError(f"Another run has written to {out} meanwhile.")
             manifest.write(out / MANIFEST)
+        add_decisions(out, given)
         if not settings.quiet:
             print(*map(printable, checked.notes), sep="\n", file=sys.stderr)
         if resuming.is_by_this_package(earlier or manifest):
@@ -78,7 +82,7 @@ def _attack_the_rest(
     prints: dict[str, str],
     ledger: Ledger,
 ) -> None:
-    results.drop(lambda record: record.is_retried)
+    results.drop(lambda record: decided(record, runner.plan.decisions).is_retried)
     attacks = runner.plan.attacks
     total, done = len(sample) * len(attacks), len(results.done)
     jobs = (Job(row, name) for row in sample for name in attacks if (row.number, name) not in results.done)

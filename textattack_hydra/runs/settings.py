@@ -7,11 +7,11 @@ from os import PathLike
 from typing import Any
 
 from textattack_hydra.catalogue import look_up
-from textattack_hydra.defaults import DEFAULT_BATCH_SIZE, MAX_MODIFICATION_RATE, QUERY_BUDGET, check_rate
+from textattack_hydra.defaults import DEFAULT_BATCH_SIZE, MAX_MODIFICATION_RATE, OFF, QUERY_BUDGET, check_rate
 from textattack_hydra.errors import SetupError
 from textattack_hydra.options import check_ranges, option, take_options
 from textattack_hydra.runs.rows import Columns
-from textattack_hydra.victims.hosted.options import RemoteOptions, describe_remote
+from textattack_hydra.victims.hosted.options import RemoteOptions, describe_remote, public_url
 
 CHECKS = ("labels", "constant", "pair", "random", "scores", "substitutes")
 
@@ -46,8 +46,12 @@ class ModelOptions:
 @dataclass(frozen=True, kw_only=True)
 class AttackOptions:
     budget: int = option(QUERY_BUDGET, "most queries an example", least=1)
-    substitutes: Any = option("wordnet", "wordnet, contextual, sememe, embedding, or a JSON file")
+    substitutes: Any = option("wordnet", "wordnet, contextual, wide, sememe, embedding, or a JSON file")
     strictness: float | None = option(None, "from 0 to 1: how choosy the contextual substitutes are")
+    validator: str = option(OFF, "local, off, or the URL of a language model that also reads each break")
+    validator_model: str | None = option(None, "the language model behind that URL")
+    validator_key_env: str | None = option(None, "environment variable with that URL's key", recorded=False)
+    decisions: str | None = option(None, "file of your decisions, saved from a report", recorded=False)
     similarity: Any = option("minilm", "encoder that breaks ties: minilm, use, a Hub name or a folder")
     target: Any = option(None, "class to reach, or LABEL=CLASS pairs, with CLASS|CLASS for a draw")
     max_modification_rate: float = option(
@@ -135,6 +139,8 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
         described = {name: _plain(getattr(self, name)) for name in ["data", "model", *recorded]}
         if isinstance(self.substitutes, Mapping):
             described["substitutes"] = f"a table of {len(self.substitutes)} words"
+        if "://" in self.validator:
+            described["validator"] = public_url(self.validator)
         if self.is_hosted:
             described |= describe_remote(self.model, self.remote)
         return described

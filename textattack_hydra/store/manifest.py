@@ -93,10 +93,10 @@ def read_versioned(path: Path, kind: type[Versioned]) -> Versioned:
 
 
 def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
-    """It gave the checked rows' answers by the places of the classes, with every score."""
+    """It gave the checked rows' answers by the places of the classes, and had no validator."""
     names = content.get("classes", [])
     answers = {
         row: (names[place], scores and dict(zip(names, scores, strict=True)))
         for row, (place, scores) in content.get("first_answers", {}).items()
     }
-    return content | {"answers": answers}
+    return content | {"answers": answers, "settings": {"validator": "off"} | content["settings"]}

@@ -12,7 +12,7 @@ from textattack_hydra.store.records import Record, as_line, read_lines
 
 QUALITY = "quality.jsonl"
 
-Item = tuple[str, ...]  # one text, or for similarity an original and its adversarial text
+Item = tuple[str, ...]  # one text, or an original and its adversarial text, for validity with their context
 
 
 class _Batch(msgspec.Struct):
@@ -55,13 +55,14 @@ class Quality:
             return {}
         figures = {
             "similarity": self.get("similarity", original, adversarial),
+            "validity": self.get("validity", original, adversarial, record.context or ""),
             "perplexity": self.get("perplexity", adversarial),
             "original_perplexity": self.get("perplexity", original),
         }
         before, after = self.get("grammar", original), self.get("grammar", adversarial)
         if before is not None and after is not None:
             figures.update(original_grammar_errors=len(before), grammar_errors_added=len(after) - len(before))
-        return figures
+        return {name: value for name, value in figures.items() if value is not None}
 
     def _take(self, batch: _Batch) -> None:
         self.tools[batch.metric] = batch.tool

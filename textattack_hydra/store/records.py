@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from textattack_hydra.edits import Edit, FrontMember
+from textattack_hydra.edits import Doubtful, Edit, FrontMember
 from textattack_hydra.errors import SetupError
 from textattack_hydra.stops import Stop
 
@@ -32,6 +32,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     adversarial_label: str | None = None
     target: str | None = None
     edits: list[Edit] = []  # empty unless a success
+    validity: float | None = None  # of a success: the chance that a reader accepts it, if it was rated
+    doubtful: list[Doubtful] = []  # the smallest flips that the validator refused
     words: int  # in `original`
     queries: int = 0
     progress: list[list[int]] = []  # [queries, words changed] at each smaller success within the cap
@@ -48,8 +50,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def is_retried(self) -> bool:
-        """Whether a resumed run attacks the row again, since the cause may have been an outage."""
-        return self.stop_reason.ending == "unanswered"
+        """Whether a resumed run attacks the row again: after what may have been an outage, or a rejection."""
+        return self.stop_reason.ending == "unanswered" or self.stop_reason == Stop.REJECTED
 
     @property
     def was_attacked(self) -> bool:

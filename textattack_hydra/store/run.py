@@ -4,9 +4,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textattack_hydra.errors import SetupError
+from textattack_hydra.store.decisions import decided, read_decisions
 from textattack_hydra.store.manifest import Manifest, read_manifest
 from textattack_hydra.store.quality import Quality
 from textattack_hydra.store.records import RESULTS, Record, read_records
+from textattack_hydra.validator.decisions import Decisions
 
 
 class Run(NamedTuple):
@@ -14,10 +16,12 @@ class Run(NamedTuple):
     manifest: Manifest
     records: list[Record]  # in the order of the run's attacks, and then of its rows
     quality: Quality
+    decisions: Decisions
 
 
 def read_run(folder: str | Path) -> Run:
     manifest, records = read_manifest(folder), {}
+    decisions = read_decisions(Path(folder))
     places = {name: place for place, name in enumerate(manifest.settings["attacks"])}
     for record in read_records(folder):
         if (key := (places[record.attack], record.row)) in records:
@@ -25,5 +29,5 @@ def read_run(folder: str | Path) -> Run:
                 f"{Path(folder) / RESULTS} has two records of {record.attack} on row {record.row}. Delete "
                 "one of them."
             )
-        records[key] = record
-    return Run(Path(folder), manifest, [records[key] for key in sorted(records)], Quality(folder))
+        records[key] = decided(record, decisions)
+    return Run(Path(folder), manifest, [records[key] for key in sorted(records)], Quality(folder), decisions)

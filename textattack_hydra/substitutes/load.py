@@ -23,6 +23,10 @@ def load_substitutes(spec: Any, device: str = "cpu") -> SubstituteSource:
             from textattack_hydra.substitutes.synonyms.contextual import WordSwapContextual
 
             return WordSwapContextual(device=device)
+        case "wide":
+            from textattack_hydra.substitutes.synonyms.wide import WordSwapWide
+
+            return WordSwapWide(device=device)
         case "sememe" | "embedding":
             from textattack_hydra.substitutes.synonyms import paper
 
@@ -38,6 +42,6 @@ def load_substitutes(spec: Any, device: str = "cpu") -> SubstituteSource:
 
             return WordSwapAdapter(spec)
     raise SetupError(
-        f"Unknown substitutes {spec!r:.200}. Give 'wordnet', 'contextual', 'sememe', 'embedding', a dict "
-        "from word to list, an existing JSON file of one, or a TextAttack word swap."
+        f"Unknown substitutes {spec!r:.200}. Give 'wordnet', 'contextual', 'wide', 'sememe', 'embedding', "
+        "a dict from word to list, an existing JSON file of one, or a TextAttack word swap."
     )

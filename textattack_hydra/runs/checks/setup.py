@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from textattack_hydra.catalogue import default_attack, look_up, runnable
-from textattack_hydra.defaults import FEW_SUBSTITUTES
+from textattack_hydra.defaults import FEW_SUBSTITUTES, OFF
 from textattack_hydra.errors import SetupError
 from textattack_hydra.messages import few
 from textattack_hydra.networks.encoders import CosineSimilarity
@@ -18,6 +18,8 @@ from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.words import find_words
+from textattack_hydra.validator.decisions import Decisions
+from textattack_hydra.validator.domain import Domain
 from textattack_hydra.victims.answers import victim_input
 from textattack_hydra.victims.victim import Victim
 
@@ -38,6 +40,8 @@ class Plan:
     takes_shortcuts: bool
     is_rough: bool
     batch_size: int
+    domain: Domain | None  # what the file says of its own words and classes, for the validator
+    decisions: Decisions
 
     def prepare(self, victim: Victim) -> Victim:
         victim = victim if self.takes_shortcuts else victim.without_shortcuts()
@@ -54,10 +58,12 @@ class Checked:
     notes: list[str]
 
 
-def check_setup(settings: Settings, sample: Sample, victim: Victim, source: SubstituteSource) -> Checked:
+def check_setup(
+    settings: Settings, sample: Sample, victim: Victim, source: SubstituteSource, decisions: Decisions
+) -> Checked:
     objections = Objections(settings.trust_setup)
     model = read_model(settings, sample, victim, objections)
-    plan = _plan(settings, model)
+    plan = _plan(settings, sample, model, decisions)
     most = len(sample) * len(plan.attacks) * settings.budget
     notes = [
         f"The model gives {'scores' if model.gives_scores else 'labels only'}. Attacks: "
@@ -75,7 +81,7 @@ def check_setup(settings: Settings, sample: Sample, victim: Victim, source: Subs
     return Checked(plan, objections.overridden, notes)
 
 
-def _plan(settings: Settings, model: Model) -> Plan:
+def _plan(settings: Settings, sample: Sample, model: Model, decisions: Decisions) -> Plan:
     attacks = settings.attacks or [default_attack("score" if model.gives_scores else "decision")]
     if not model.gives_scores and (needing := [name for name in attacks if look_up(name)[0].mode == "score"]):
         raise SetupError(
@@ -98,6 +104,10 @@ def _plan(settings: Settings, model: Model) -> Plan:
         victim.has_shortcuts,
         victim.rough is not None,
         victim.batch_size,
+        None
+        if settings.validator == OFF
+        else Domain.of((r.texts[-1], labels.class_of(r.label)) for r in sample.rows),
+        decisions,
     )
 
 
@@ -127,14 +137,14 @@ def _substitutes_note(
     )
     described = settings.describe()
     note = f"{share:.0%} of the words have substitutes ({described['substitutes']})"
-    built_in = described["substitutes"] in ("wordnet", "contextual", "sememe", "embedding")
+    built_in = described["substitutes"] in ("wordnet", "contextual", "wide", "sememe", "embedding")
     if (built_in and share < FEW_SUBSTITUTES) or not any(source.slots(text) for text in texts):
         objections.check(
             "substitutes",
             f"Few words have substitutes, so the model would look robust: only {note}. Check the text "
             "column and --protect; for a language other than English, give a JSON table as --substitutes.",
         )
-    return f"{note}. Similarity: {described['similarity']}."
+    return f"{note}. Validator: {described['validator']}."
 
 
 def _try_similarity(settings: Settings, text: str) -> None:

@@ -69,9 +69,8 @@ def replays(records: Iterable[Record]) -> list[_Replay]:
     """Two models that agree on every original may still differ on the edits, which are what matters."""
     found = []
     for record in records:
-        member = (
-            FrontMember(edits=record.edits, score=None, success=True) if record.edits else record.near_miss
-        )
+        flip = record.edits or next((each["edits"] for each in record.doubtful), [])
+        member = record.near_miss or (FrontMember(edits=flip, score=None, success=True) if flip else None)
         if member:
             criterion = Criterion(
                 look_up(record.attack)[0].mode, Answer(None), record.label or "", record.target

@@ -95,5 +95,7 @@ class Pool(Generic[Result]):
             self._waiting.setdefault(yielded.service, []).append(yielded)
 
 
-def _characters(item: str | Sequence[str]) -> int:
-    return 1 + (len(item) if isinstance(item, str) else sum(map(len, item)))
+def _characters(item: str | Sequence[object]) -> int:
+    return 1 + (
+        len(item) if isinstance(item, str) else sum(len(part) for part in item if isinstance(part, str))
+    )

@@ -5,6 +5,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from textattack_hydra.attack.engine import Finding, Search, attack_example
 from textattack_hydra.attack.example import Example
 from textattack_hydra.attack.gate import Gate
 from textattack_hydra.attack.problem import Algorithm, SlotSearch
+from textattack_hydra.attack.reader import open_validation
 from textattack_hydra.catalogue import look_up
 from textattack_hydra.edits import spans_of
 from textattack_hydra.errors import RunHalted, SetupError, VictimError
@@ -65,6 +67,16 @@ class Runner:
         self._pool: Pool[Record] = Pool()
         if not callable(settings.similarity):
             self._embed = self._pool.share(load_encoder(str(settings.similarity), settings.device).embed)
+        own = open_validation(
+            settings.validator,
+            plan.domain,
+            settings.device,
+            settings.validator_model,
+            settings.validator_key_env,
+        )
+        self._own_validation = replace(own, decisions=plan.decisions)
+        rate, last_word = (service and self._pool.share(service) for service in (own.rate, own.last_word))
+        self._pooled_validation = replace(self._own_validation, rate=rate, last_word=last_word)
         self._algorithms: dict[str, Algorithm] = {}
         self._shipped: dict[str, Search] = {}
         for name in plan.attacks:
@@ -106,11 +118,16 @@ class Runner:
         if not row.texts[-1].strip():
             return job.error(Stop.BAD_ROW, "The text is empty.")
         task = Task(look_up(job.attack)[0].mode, self.plan.target, settings.seed)
-        route = None if job.attack in self._shipped else pool.share
+        is_pooled = job.attack not in self._shipped  # a shipped recipe cannot pause for another example
+        route, validation = (
+            (pool.share, self._pooled_validation) if is_pooled else (None, self._own_validation)
+        )
         gate = Gate(self._victim, settings.budget, settings.time_limit or math.inf, pool.clock, route)
         example, rate = Example(row.texts, label), settings.max_modification_rate
         try:
-            finding = attack_example(example, task, gate, self._search(job.attack), rate, settings.seed)
+            finding = attack_example(
+                example, task, gate, self._search(job.attack), rate, settings.seed, validation
+            )
             causes = [self._explain(error) for error in finding.unanswered if error]
             record = partial(job.record, error=next(iter(causes), None), **_fields(example, finding))
         except (SetupError, RunHalted):
@@ -148,6 +165,8 @@ def _fields(example: Example, finding: Finding) -> dict[str, Any]:
         "adversarial": apply_edits(example.text, spans_of(finding.edits)) if broke else None,
         "adversarial_label": finding.trial.answer.label if broke else None,
         "edits": finding.edits,
+        "validity": finding.validity and round(finding.validity, 3),
+        "doubtful": finding.doubtful,
         "progress": finding.progress,
         "front": finding.front,
         "near_miss": finding.near_miss,

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForMaskedLM
 
 from textattack_hydra.networks.inference import fast_inference, large_layers
@@ -34,15 +35,17 @@ class MaskedModel:
     """
 
     def __init__(self, device: str) -> None:
-        self._model, self._tokenizer = load_pretrained(AutoModelForMaskedLM, MODEL, device, "substitutes")
-        self._token_ids = self._tokenizer.get_vocab()
+        purpose = "the contextual substitutes and the validator"
+        self._model, self.tokenizer = load_pretrained(AutoModelForMaskedLM, MODEL, device, purpose)
+        self.device, self._token_ids = self._model.device, self.tokenizer.get_vocab()
+        self.piece_vectors = self._model.get_input_embeddings().weight.detach().cpu().numpy()
         self._layers = large_layers(self._model)
 
     def expectations(
         self, text: str, candidates: Mapping[Word, Sequence[str]]
     ) -> dict[Word, dict[str, Expectation]]:
         """For each word of the text, the ratings of those of its candidates that are a single token."""
-        encoding = self._tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+        encoding = self.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
         ends = [end for _, end in encoding["offset_mapping"]]
         passages: dict[int, dict[Word, int]] = defaultdict(dict)
         for word in candidates:
@@ -63,15 +66,25 @@ class MaskedModel:
 
     def _logits(self, ids: list[int], start: int, positions: list[int]) -> Iterator[torch.Tensor]:
         first = max(0, start - MARGIN)
-        passage = [self._tokenizer.cls_token_id, *ids[first : start + PASSAGE + MARGIN]]
-        passage.append(self._tokenizer.sep_token_id)
+        passage = [self.tokenizer.cls_token_id, *ids[first : start + PASSAGE + MARGIN]]
+        passage.append(self.tokenizer.sep_token_id)
+        states = self.states([passage])[0]
+        return iter(self.logits(states[[1 + position - first for position in positions]]))
+
+    def states(self, passages: Sequence[Sequence[int]]) -> torch.Tensor:
+        """The last layer's vector for each token of these passages, padded to the longest."""
+        ids = pad_sequence([torch.tensor(passage) for passage in passages], batch_first=True).to(self.device)
+        lengths = torch.tensor([len(passage) for passage in passages], device=self.device)
+        mask = torch.arange(ids.shape[1], device=self.device) < lengths[:, None]
+        with fast_inference(self._layers):
+            return self._model.distilbert(ids, mask).last_hidden_state
+
+    def logits(self, states: torch.Tensor) -> torch.Tensor:
+        """The output layer is a third of the model, so only the wanted states go through it."""
         model = self._model
         with fast_inference(self._layers):
-            states = model.distilbert(torch.tensor([passage], device=model.device)).last_hidden_state[0]
-            # The output layer is a third of the model, so only the wanted positions go through it.
-            wanted = states[[1 + position - first for position in positions]]
-            hidden = model.vocab_layer_norm(model.activation(model.vocab_transform(wanted)))
-            return iter(model.vocab_projector(hidden).cpu())
+            hidden = model.vocab_layer_norm(model.activation(model.vocab_transform(states)))
+            return model.vocab_projector(hidden).cpu()
 
 
 @cache
