@@ -12,7 +12,7 @@ from textattack_hydra.attack.criterion import Task
 from textattack_hydra.attack.engine import attack_example
 from textattack_hydra.attack.example import Example
 from textattack_hydra.attack.gate import Gate
-from textattack_hydra.attack.problem import SlotSearch
+from textattack_hydra.attack.slot_search import Kind, SlotSearch
 from textattack_hydra.defaults import MAX_MODIFICATION_RATE, QUERY_BUDGET
 from textattack_hydra.evolution.hydra import GENERATIONS
 from textattack_hydra.networks.encoders import CosineSimilarity, load_encoder
@@ -42,7 +42,7 @@ def attack_both_ways(victim, source, pool, mode, row):
     def attack(algorithm):
         gate, search = (
             Gate(victim, QUERY_BUDGET, route=pool.share),
-            SlotSearch(algorithm, source.slots, similarity),
+            SlotSearch(algorithm, [Kind(source.kind, source.slots, source.most_edits)], similarity),
         )
         example = Example(row.texts, row.label)
         return attack_example(example, Task(mode), gate, search, MAX_MODIFICATION_RATE, 0), gate.queries

@@ -86,6 +86,8 @@ def write_run(folder, records, rows=None, **settings):
         "mode": "score",
         "budget": 200,
         "substitutes": "lexicon",
+        "edits": ["synonyms"],
+        "validator": "off",
         "similarity": "minilm",
         "max_modification_rate": 0.25,
         "target": None,

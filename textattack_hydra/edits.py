@@ -1,9 +1,10 @@
 """Edits and Pareto fronts as plain data, on results and in run folders alike."""
 
-from collections.abc import Iterable
-from typing import TypedDict
+from collections.abc import Iterable, Mapping
+from typing import NotRequired, TypedDict
 
 SYNONYMS = "synonyms"
+KINDS = (SYNONYMS, "typos", "forms", "lookalikes", "padding")
 
 Span = tuple[int, int, str]  # character offsets into the original text, and what takes their place
 Spans = tuple[Span, ...]  # in text order, without overlaps
@@ -14,6 +15,7 @@ class Edit(TypedDict):
     end: int
     original: str
     substitute: str
+    kind: NotRequired[str]  # synonyms, unless it says otherwise
 
 
 class FrontMember(TypedDict):
@@ -30,8 +32,17 @@ class Doubtful(TypedDict):
     validity: float
 
 
-def edits_of(text: str, spans: Iterable[Span]) -> list[Edit]:
-    return [Edit(start=start, end=end, original=text[start:end], substitute=new) for start, end, new in spans]
+def edits_of(text: str, spans: Iterable[Span], kinds: Mapping[Span, str]) -> list[Edit]:
+    return [
+        Edit(
+            start=start,
+            end=end,
+            original=text[start:end],
+            substitute=new,
+            kind=kinds.get((start, end, new), SYNONYMS),
+        )
+        for start, end, new in spans
+    ]
 
 
 def spans_of(edits: Iterable[Edit]) -> Spans:

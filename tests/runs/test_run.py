@@ -28,7 +28,9 @@ def test_records_say_what_happened_to_each_row(attack_rows):
     records = attack_rows()
     assert [record["status"] for record in records] == [*["success"] * 4, "failure", "skipped"]
     assert records[2]["adversarial"] == "a good little film"
-    assert records[2]["edits"] == [{"start": 2, "end": 6, "original": "dull", "substitute": "good"}]
+    assert records[2]["edits"] == [
+        {"start": 2, "end": 6, "original": "dull", "substitute": "good", "kind": "synonyms"}
+    ]
     assert (records[2]["label"], records[2]["adversarial_label"]) == ("negative", "positive")
 
 

@@ -10,7 +10,7 @@ from textattack_hydra.attack.example import Example
 from textattack_hydra.attack.gate import Gate
 from textattack_hydra.attack.reader import Validation
 from textattack_hydra.attack.referee import Referee, Trial
-from textattack_hydra.edits import Doubtful, Edit, FrontMember, Spans
+from textattack_hydra.edits import SYNONYMS, Doubtful, Edit, FrontMember, Spans
 from textattack_hydra.errors import VictimError
 from textattack_hydra.stops import SearchOver, Stop
 
@@ -40,6 +40,7 @@ class Finding:
     doubtful: list[Doubtful]
     near_miss: FrontMember | None
     unanswered: list[VictimError | None]  # why, for each edited text that got no class
+    kinds: dict[str, bool | None]  # whether each kind of edit alone breaks it; None if that is unsettled
 
 
 def attack_example(
@@ -70,7 +71,14 @@ def attack_example(
         referee.best_doubtful(),
         referee.member(*referee.near_miss) if referee.near_miss and not spans else None,
         list(referee.unanswered.values()),
+        referee.by_kind or _by_the_only_kind(referee, spans, stop),
     )
+
+
+def _by_the_only_kind(referee: Referee, spans: Spans, stop: Stop) -> dict[str, bool | None]:
+    open_kinds = (kind for span, kind in referee.kinds.items() if span not in referee.reader.banned)
+    kinds = {referee.kinds.get(spans[0], SYNONYMS)} if spans else set(open_kinds)
+    return dict.fromkeys(kinds, bool(spans) if spans or stop.settles else None)
 
 
 def search_until_upheld(referee: Referee, search: Search, seed: int) -> SearchResult:

@@ -1,13 +1,12 @@
-"""An example as a `Problem` on integer vectors: a position for each slot, a choice for each substitute."""
+"""An example as a `Problem` on integer vectors: a position for each place, a choice for each edit."""
 
 import math
-from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from random import Random
 
 from textattack_hydra.attack.engine import SearchResult
 from textattack_hydra.attack.referee import Referee
-from textattack_hydra.edits import SYNONYMS, Span, Spans
+from textattack_hydra.edits import Span, Spans
 from textattack_hydra.errors import SetupError
 from textattack_hydra.evolution.population import Member
 from textattack_hydra.evolution.problem import Outcome
@@ -19,49 +18,34 @@ from textattack_hydra.substitutes.words import Slot, apply_edits
 Algorithm = Callable[["TextProblem", Random], SearchResult]
 
 
-@dataclass(frozen=True)
-class SlotSearch:
-    """A `Search` that runs an algorithm over the slots of a text."""
-
-    algorithm: Algorithm
-    slots: Callable[[str], list[Slot]]
-    similarity: Similarity
-    allows: Callable[[Spans], bool] | None = None
-
-    def __call__(self, referee: Referee, rng: Random) -> SearchResult:
-        example = referee.example
-        reach = referee.gate.victim.reach(example.texts, example.field % len(example.texts))
-        slots = [slot for slot in self.slots(example.text) if slot.start < reach]
-        referee.kinds |= {(slot.start, slot.end, new): SYNONYMS for slot in slots for new in slot.substitutes}
-        referee.reader.screen(referee.kinds)
-        if slots := _without(slots, referee.reader.banned):
-            return self.algorithm(TextProblem(referee, slots, self), rng)
-        return SearchResult(Stop.CONVERGED)
-
-
-def _without(slots: list[Slot], banned: Container[Span]) -> list[Slot]:
-    left = (
-        slot._replace(
-            substitutes=tuple(new for new in slot.substitutes if (slot.start, slot.end, new) not in banned)
-        )
-        for slot in slots
-    )
-    return [slot for slot in left if slot.substitutes]
-
-
 class TextProblem:
+    """Slots that overlap share a position, so that no solution holds two edits of one character."""
+
     patience = math.inf  # proposals in a row that may be repeats
 
-    def __init__(self, referee: Referee, slots: list[Slot], search: SlotSearch) -> None:
-        self.referee, self.example, self.slots, self._search = referee, referee.example, slots, search
-        self.sizes, self.cap = [len(slot.substitutes) for slot in slots], referee.cap
+    def __init__(
+        self,
+        referee: Referee,
+        slots: list[Slot],
+        similarity: Similarity,
+        allows: Callable[[Spans], bool] | None,
+    ) -> None:
+        self.referee, self.example, self._similarity, self._allows = (
+            referee,
+            referee.example,
+            similarity,
+            allows,
+        )
+        self.slots = sorted(slots, key=lambda slot: (slot.start, slot.end))
+        self.choices = _by_position(self.slots)
+        self.sizes, self.cap = [len(spans) for spans in self.choices], referee.cap
         self.outcomes: dict[Solution, Outcome | None] = {original(self.sizes): referee.original.outcome}
         self._similarities: dict[Solution, float] = {}
         self._repeats = 0
         self._places = {
-            (slot.start, slot.end, new): (position, choice)
-            for position, slot in enumerate(slots)
-            for choice, new in enumerate(slot.substitutes, 1)
+            span: (position, choice)
+            for position, spans in enumerate(self.choices)
+            for choice, span in enumerate(spans, 1)
         }
 
     @property
@@ -69,11 +53,10 @@ class TextProblem:
         return [self._places[span] for span in self.referee.reader.banned if span in self._places]
 
     def spans(self, solution: Solution) -> Spans:
-        pairs = zip(self.slots, solution, strict=True)
-        return tuple([(slot.start, slot.end, slot.substitutes[c - 1]) for slot, c in pairs if c])
+        return tuple([spans[c - 1] for spans, c in zip(self.choices, solution, strict=True) if c])
 
     def allows(self, solution: Solution) -> bool:
-        allows, banned = self._search.allows, self.referee.reader.banned
+        allows, banned = self._allows, self.referee.reader.banned
         if not allows and not banned:
             return True
         spans = self.spans(solution)
@@ -101,7 +84,7 @@ class TextProblem:
         if fresh := [s for s in dict.fromkeys(solutions) if s not in self._similarities]:
             self.referee.gate.check_time()
             texts = [apply_edits(self.example.text, self.spans(solution)) for solution in fresh]
-            scores = [float(score) for score in self._search.similarity(self.example.text, texts)]
+            scores = [float(score) for score in self._similarity(self.example.text, texts)]
             if len(scores) != len(texts) or not all(map(math.isfinite, scores)):
                 raise SetupError(f"Expected {len(texts)} finite similarities, and got {scores!r:.200}.")
             self._similarities.update(zip(fresh, scores, strict=True))
@@ -119,3 +102,14 @@ class TextProblem:
             trials = self.referee.judge([*map(self.example.input, spans)], [*map(len, spans)])
             for solution, edits, trial in zip(batch, spans, trials, strict=True):
                 self.outcomes[solution] = self.referee.note(edits, trial)
+
+
+def _by_position(slots: list[Slot]) -> list[list[Span]]:
+    positions: list[list[Span]] = []
+    last, reached = None, 0
+    for slot in slots:
+        if slot.start >= reached and (slot.start, slot.end) != last:  # two insertions at one spot overlap too
+            positions.append([])
+        positions[-1] += [(slot.start, slot.end, new) for new in slot.substitutes]
+        last, reached = (slot.start, slot.end), max(reached, slot.end)
+    return positions

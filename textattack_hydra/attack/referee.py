@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import NamedTuple
 
 from textattack_hydra.attack.criterion import Task
@@ -11,6 +12,7 @@ from textattack_hydra.attack.reader import Reader, Validation
 from textattack_hydra.edits import Doubtful, Edit, FrontMember, Span, Spans, edits_of
 from textattack_hydra.errors import VictimError
 from textattack_hydra.evolution.problem import Outcome
+from textattack_hydra.stops import Stop
 from textattack_hydra.substitutes.words import find_words
 from textattack_hydra.validator.cases import PASS_MARK
 from textattack_hydra.victims.answers import Answer, Input
@@ -49,6 +51,7 @@ class Referee:
         self.reader = Reader(validation, example, self.criterion.label)
         self.kinds: dict[Span, str] = {}  # of the edits that the search may make
         self.doubtful: dict[Spans, Trial] = {}
+        self.by_kind: dict[str, bool | None] = {}  # whether each kind alone breaks it; None if unsettled
         self.unconfirmed = 0
         self.unanswered: dict[int, VictimError | None] = {}  # by the hash of the text
         self._confirmed: set[int] = set()
@@ -66,6 +69,24 @@ class Referee:
             if len(spans) < (steps[-1][1] if steps else self.cap + 1):
                 steps.append([trial.queries, len(spans)])
         return steps
+
+    def fork(self) -> "Referee":
+        """For a search of its own on the same example. It shares what is known, but not the flips."""
+        other = copy(self)
+        other.flips, other.doubtful, other.unanswered = {}, {}, {}
+        other.near_miss, other.unconfirmed = None, 0
+        return other
+
+    def absorb(self, fork: "Referee", kind: str, choice: Spans | None, stop: Stop) -> None:
+        self.by_kind[kind] = bool(choice) if choice or stop.settles else None
+        self.flips |= {
+            spans: trial for spans, trial in fork.flips.items() if choice and len(spans) <= fork.cap
+        }
+        self.doubtful |= fork.doubtful
+        self.unanswered |= fork.unanswered
+        self.unconfirmed += fork.unconfirmed
+        if fork.near_miss and self.is_nearer(fork.near_miss[1]):
+            self.near_miss = fork.near_miss
 
     def judge(self, inputs: Sequence[Input], edits: Sequence[int], confirms: bool = False) -> Iterator[Trial]:
         """Yield each text's trial as it arrives. Raises SearchOver where the budget or the time ends."""
@@ -128,7 +149,7 @@ class Referee:
         return self.reader.chance(spans, self.kinds, trial.answer.label)
 
     def edits(self, spans: Spans) -> list[Edit]:
-        return edits_of(self.example.text, spans)
+        return edits_of(self.example.text, spans, self.kinds)
 
     def member(self, spans: Spans, outcome: Outcome) -> FrontMember:
         score = outcome.f1 if self.criterion.mode == "score" else None

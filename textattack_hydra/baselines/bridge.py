@@ -154,7 +154,7 @@ class Bridge:
 
     def _probe_input(self, probe: Probe) -> Input:
         example = self.problem.example
-        start, end, *_ = self.problem.slots[probe.position]
+        start, end, _ = self.problem.choices[probe.position][0]
         if not probe.token:  # a deleted word takes a space with it
             if example.text.endswith(" ", 0, start):
                 start -= 1

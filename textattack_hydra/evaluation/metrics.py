@@ -109,9 +109,28 @@ def summarise(run: Run, examples: pd.DataFrame) -> dict[str, Any]:
     return {
         "settings": settings,
         "rows": run.manifest.rows,
+        "kinds": by_kind(run),
         "quality_tools": run.quality.tools,
         "attacks": attacks,
     }
+
+
+def by_kind(run: Run) -> dict[str, dict[str, dict[str, Any]]]:
+    """By attack and kind of edit: the share of attacked rows that it alone breaks, and rows untested."""
+    found: dict[str, dict[str, dict[str, Any]]] = {}
+    for attack in run.manifest.settings["attacks"]:
+        attacked = [record for record in run.records if record.attack == attack and record.was_attacked]
+        found[attack] = {
+            kind: {
+                "success_rate": statistics.proportion(
+                    sum(bool(r.kinds.get(kind)) for r in attacked), len(attacked)
+                ),
+                "untested": sum(record.kinds.get(kind) is None for record in attacked),
+            }
+            for kind in run.manifest.settings["edits"]
+            if run.manifest.format_version > 1
+        }
+    return found
 
 
 def summarise_examples(examples: pd.DataFrame, attacks: Sequence[str]) -> dict[str, dict[str, Any]]:

@@ -9,12 +9,13 @@ from textattack.constraints import Constraint, PreTransformationConstraint
 
 from textattack_hydra.attack.criterion import Target
 from textattack_hydra.defaults import MAX_MODIFICATION_RATE, QUERY_BUDGET
+from textattack_hydra.edits import SYNONYMS
 from textattack_hydra.errors import SetupError
 from textattack_hydra.networks.encoders import Similarity
 from textattack_hydra.plugin.goals import GOALS
 from textattack_hydra.plugin.results import with_findings
 from textattack_hydra.plugin.search import FastSearch, HydraTextSearch, SolutionSearch
-from textattack_hydra.substitutes.load import load_substitutes
+from textattack_hydra.substitutes.load import load_edits
 from textattack_hydra.victims.answers import Classifier
 
 SEARCHES: dict[str, type[SolutionSearch]] = {"paper": HydraTextSearch, "fast": FastSearch}
@@ -47,6 +48,7 @@ class HydraText(AttackRecipe):
         max_modification_rate: float = MAX_MODIFICATION_RATE,
         seed: int | None = None,
         search: str | None = None,
+        edits: str | Sequence[str] = SYNONYMS,
         **search_options: Any,
     ) -> "HydraText":
         """Settings left as None take the recipe's `defaults`. See docs/recipes.md for each one."""
@@ -55,7 +57,7 @@ class HydraText(AttackRecipe):
         return cls(
             goal(model_wrapper, target=target, seed=seed, query_budget=query_budget),
             list(constraints or []),
-            load_substitutes(cls.defaults["substitutes"] if substitutes is None else substitutes),
+            load_edits(edits, cls.defaults["substitutes"] if substitutes is None else substitutes),
             method(similarity or cls.defaults["similarity"], max_modification_rate, seed, **search_options),
         )
 

@@ -10,10 +10,11 @@ from textattack.transformations import Transformation
 
 from textattack_hydra.attack import algorithms
 from textattack_hydra.attack.engine import attack_example
-from textattack_hydra.attack.problem import Algorithm, SlotSearch
+from textattack_hydra.attack.problem import Algorithm
 from textattack_hydra.attack.reader import open_validation
+from textattack_hydra.attack.slot_search import Kind, SlotSearch
 from textattack_hydra.defaults import FEW_SUBSTITUTES, MAX_MODIFICATION_RATE, OFF, check_rate
-from textattack_hydra.edits import Spans, spans_of
+from textattack_hydra.edits import SYNONYMS, Spans, spans_of
 from textattack_hydra.errors import FewSubstitutesWarning, SetupError
 from textattack_hydra.evolution.hydra import GENERATIONS
 from textattack_hydra.networks.encoders import CosineSimilarity, Similarity
@@ -21,6 +22,7 @@ from textattack_hydra.plugin.goals import DecisionBasedGoal, Goal, ScoreBasedGoa
 from textattack_hydra.plugin.results import GoalResult
 from textattack_hydra.plugin.texts import Variants, chosen_seed
 from textattack_hydra.substitutes.load import load_substitutes
+from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.words import Slot, Word, find_words
 
 FEW_WORDS = 5
@@ -61,7 +63,9 @@ class SolutionSearch(SearchMethod):
             )
         variants = Variants(original, goal.ground_truth_output, self.field, self.transformation)
         allows = partial(self._allows, variants) if self.is_constrained else None
-        search = SlotSearch(self.algorithm, partial(self._slots, variants), self.similarity, allows)
+        parts = load_substitutes(self.transformation).parts
+        kinds = [Kind(part.kind, partial(self._slots, variants, part), part.most_edits) for part in parts]
+        search = SlotSearch(self.algorithm, kinds, self.similarity, allows)
         rate, seed = self.max_modification_rate, chosen_seed(self.seed)
         finding = attack_example(variants.example, goal.task, goal.gate, search, rate, seed, self._validation)
         goal.check_answers()
@@ -69,12 +73,13 @@ class SolutionSearch(SearchMethod):
         text = variants.text(spans_of(finding.edits)) if finding.edits else original
         return goal.result(text, finding.trial).showing(finding, variants.example.field)
 
-    def _slots(self, variants: Variants, text: str) -> list[Slot]:
-        slots = load_substitutes(self.transformation).slots(text)
+    def _slots(self, variants: Variants, source: SubstituteSource, text: str) -> list[Slot]:
+        slots = source.slots(text)
         if self.is_constrained:
             allowed = set(self.get_indices_to_order(variants.original)[1])
             slots = [s for s, index in zip(slots, variants.indices(slots), strict=True) if index in allowed]
-        if (words := len(find_words(text))) >= FEW_WORDS and len(slots) < FEW_SUBSTITUTES * words:
+        words = len(find_words(text))
+        if source.kind == SYNONYMS and words >= FEW_WORDS and len(slots) < FEW_SUBSTITUTES * words:
             warnings.warn(
                 "Few words of a text have substitutes, so failing on it says little about the model. "
                 "For a language other than English, give a table as `substitutes`.",

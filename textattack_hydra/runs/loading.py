@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from textattack_hydra.catalogue import look_up
 from textattack_hydra.errors import SetupError
 from textattack_hydra.runs.settings import Settings
-from textattack_hydra.substitutes.load import load_substitutes
+from textattack_hydra.substitutes.load import load_edits
 from textattack_hydra.substitutes.priors import load_priors
-from textattack_hydra.substitutes.protected import Protected
 from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.synonyms.contextual import WordSwapContextual
 from textattack_hydra.victims.answers import Classifier
@@ -49,11 +48,10 @@ def model_prints(settings: Settings, victim: Victim, attacks: Sequence[str]) -> 
     return prints
 
 
-def open_substitutes(settings: Settings) -> SubstituteSource:
+def open_substitutes(settings: Settings, passages: Sequence[str] = ()) -> SubstituteSource:
     spec = settings.substitutes
     if settings.strictness is not None:
         if spec != "contextual":
             raise SetupError("--strictness needs --substitutes contextual.")
         spec = WordSwapContextual(strictness=settings.strictness, device=settings.device)
-    source = load_substitutes(spec, settings.device)
-    return Protected(source, settings.protect) if settings.protect else source
+    return load_edits(settings.edits, spec, settings.device, settings.protect, passages)

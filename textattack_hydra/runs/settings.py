@@ -8,6 +8,7 @@ from typing import Any
 
 from textattack_hydra.catalogue import look_up
 from textattack_hydra.defaults import DEFAULT_BATCH_SIZE, MAX_MODIFICATION_RATE, OFF, QUERY_BUDGET, check_rate
+from textattack_hydra.edits import KINDS, SYNONYMS
 from textattack_hydra.errors import SetupError
 from textattack_hydra.options import check_ranges, option, take_options
 from textattack_hydra.runs.rows import Columns
@@ -46,6 +47,7 @@ class ModelOptions:
 @dataclass(frozen=True, kw_only=True)
 class AttackOptions:
     budget: int = option(QUERY_BUDGET, "most queries an example", least=1)
+    edits: Sequence[str] = option((SYNONYMS,), f"kinds of edit: any of {', '.join(KINDS)}")
     substitutes: Any = option("wordnet", "wordnet, contextual, wide, sememe, embedding, or a JSON file")
     strictness: float | None = option(None, "from 0 to 1: how choosy the contextual substitutes are")
     validator: str = option(OFF, "local, off, or the URL of a language model that also reads each break")
@@ -101,6 +103,8 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
         for name in ("protect", "trust_setup"):
             if isinstance(options.get(name), str | bool):
                 options[name] = [options[name]] if options[name] else []
+        if isinstance(options.get("edits"), str):
+            options["edits"] = [name.strip() for name in options["edits"].split(",")]
         if options.get("time_limit") == math.inf:
             options["time_limit"] = None
         if (classes := options.pop("classes", None)) is not None:

@@ -34,7 +34,13 @@ def decided(record: Record, decisions: Decisions) -> Record:
     if record.edits and decisions.rejects(text, spans_of(record.edits)):
         rejected = Doubtful(edits=record.edits, label=record.adversarial_label, validity=record.validity or 0)
         # The search ended at that flip, so nothing shows that the row would have held.
-        lost: dict[str, Any] = {"adversarial": None, "adversarial_label": None, "edits": [], "progress": []}
+        lost: dict[str, Any] = {
+            "adversarial": None,
+            "adversarial_label": None,
+            "edits": [],
+            "progress": [],
+            "kinds": {},
+        }
         record = replace(
             record, status="failure", stop_reason=Stop.REJECTED, proven_minimal=False, validity=None, **lost
         )

@@ -99,4 +99,7 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
         row: (names[place], scores and dict(zip(names, scores, strict=True)))
         for row, (place, scores) in content.get("first_answers", {}).items()
     }
-    return content | {"answers": answers, "settings": {"validator": "off"} | content["settings"]}
+    return content | {
+        "answers": answers,
+        "settings": {"validator": "off", "edits": ["synonyms"]} | content["settings"],
+    }

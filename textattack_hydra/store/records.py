@@ -34,6 +34,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     edits: list[Edit] = []  # empty unless a success
     validity: float | None = None  # of a success: the chance that a reader accepts it, if it was rated
     doubtful: list[Doubtful] = []  # the smallest flips that the validator refused
+    # For each kind that had an edit to try: whether it alone breaks the row, or None if that is unsettled.
+    kinds: dict[str, bool | None] = {}
     words: int  # in `original`
     queries: int = 0
     progress: list[list[int]] = []  # [queries, words changed] at each smaller success within the cap

@@ -1,14 +1,33 @@
 """From the `substitutes` setting to a source."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from textattack_hydra.edits import KINDS, SYNONYMS
 from textattack_hydra.errors import SetupError
+from textattack_hydra.substitutes.mix import Mix
+from textattack_hydra.substitutes.protected import Protected
 from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.synonyms.table import WordSwapTable
 from textattack_hydra.substitutes.synonyms.wordnet import WordSwapLexicon
+
+
+def load_edits(
+    edits: str | Sequence[str],
+    substitutes: Any,
+    device: str = "cpu",
+    protect: Sequence[str] = (),
+    passages: Sequence[str] = (),
+) -> SubstituteSource:
+    """`substitutes` are the synonyms, and `passages` harmless texts of the user's own to pad with."""
+    names = [name.strip() for name in edits.split(",")] if isinstance(edits, str) else list(edits)
+    if not names or not set(names) <= set(KINDS):
+        raise SetupError(f"The kinds of edit are {', '.join(KINDS)}, not {names}.")
+    sources = [load_substitutes(substitutes, device) for name in dict.fromkeys(names) if name == SYNONYMS]
+    sources = [Protected(source, protect) for source in sources] if protect else sources
+    return sources[0] if len(sources) == 1 else Mix(sources)
 
 
 def load_substitutes(spec: Any, device: str = "cpu") -> SubstituteSource:

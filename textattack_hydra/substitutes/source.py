@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from textattack_hydra.edits import SYNONYMS
 from textattack_hydra.substitutes.english.function_words import NEGATIONS, editable_words
 from textattack_hydra.substitutes.english.language import is_english
 from textattack_hydra.substitutes.english.spelling import article_before, indefinite_article, match_case
@@ -27,10 +28,20 @@ class SubstituteSource(ABC):
 
     deterministic = True
     is_english_only = False
+    kind = SYNONYMS
 
     @abstractmethod
     def propose(self, text: str, words: Sequence[Word]) -> Iterable[Iterable[str]]:
         """The candidates for each of these words of the text, in a repeatable order."""
+
+    @property
+    def parts(self) -> list["SubstituteSource"]:
+        """A source for each of its kinds of edit."""
+        return [self]
+
+    def most_edits(self, words: int) -> int:
+        """How many edits of this kind a text of so many words may have, within the attack's own cap."""
+        return max(1, words)
 
     def slots(self, text: str) -> list[Slot]:
         """The editable words that have a substitute, in text order."""

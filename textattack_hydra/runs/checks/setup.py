@@ -132,13 +132,15 @@ def _substitutes_note(
 ) -> str:
     texts = [row.texts[-1] for row in sample.probe]
     some = texts[:SUBSTITUTE_ROWS]
-    share = sum(len(source.slots(text)) for text in some) / max(
-        1, sum(len(find_words(text)) for text in some)
-    )
+    share = sum(
+        len({slot.start for part in source.parts for slot in part.slots(text)}) for text in some
+    ) / max(1, sum(len(find_words(text)) for text in some))
     described = settings.describe()
     note = f"{share:.0%} of the words have substitutes ({described['substitutes']})"
     built_in = described["substitutes"] in ("wordnet", "contextual", "wide", "sememe", "embedding")
-    if (built_in and share < FEW_SUBSTITUTES) or not any(source.slots(text) for text in texts):
+    if (built_in and share < FEW_SUBSTITUTES) or not any(
+        part.slots(text) for text in texts for part in source.parts
+    ):
         objections.check(
             "substitutes",
             f"Few words have substitutes, so the model would look robust: only {note}. Check the text "

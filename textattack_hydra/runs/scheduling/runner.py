@@ -14,8 +14,9 @@ from textattack_hydra.attack.criterion import Task
 from textattack_hydra.attack.engine import Finding, Search, attack_example
 from textattack_hydra.attack.example import Example
 from textattack_hydra.attack.gate import Gate
-from textattack_hydra.attack.problem import Algorithm, SlotSearch
+from textattack_hydra.attack.problem import Algorithm
 from textattack_hydra.attack.reader import open_validation
+from textattack_hydra.attack.slot_search import Kind, SlotSearch
 from textattack_hydra.catalogue import look_up
 from textattack_hydra.edits import spans_of
 from textattack_hydra.errors import RunHalted, SetupError, VictimError
@@ -62,7 +63,9 @@ class Runner:
         self._settings, self.plan, self._victim = settings, plan, plan.prepare(victim)
         self.watch = Watch(self._victim, list(plan.watched.values()), plan.steady)
         self._explained: set[str] = set()
-        self._slots = lru_cache(RECENT_TEXTS)(source.slots)
+        self._kinds = [
+            Kind(part.kind, lru_cache(RECENT_TEXTS)(part.slots), part.most_edits) for part in source.parts
+        ]
         self._queued: deque[Job] = deque()
         self._pool: Pool[Record] = Pool()
         if not callable(settings.similarity):
@@ -151,7 +154,7 @@ class Runner:
         similarity = self._settings.similarity
         if not callable(similarity):  # one for each example, since it remembers the original
             similarity = CosineSimilarity(str(similarity), self._settings.device, self._embed)
-        return SlotSearch(self._algorithms[attack], self._slots, similarity)
+        return SlotSearch(self._algorithms[attack], self._kinds, similarity)
 
 
 def _fields(example: Example, finding: Finding) -> dict[str, Any]:
@@ -167,6 +170,7 @@ def _fields(example: Example, finding: Finding) -> dict[str, Any]:
         "edits": finding.edits,
         "validity": finding.validity and round(finding.validity, 3),
         "doubtful": finding.doubtful,
+        "kinds": finding.kinds,
         "progress": finding.progress,
         "front": finding.front,
         "near_miss": finding.near_miss,
