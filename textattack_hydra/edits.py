@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import NotRequired, TypedDict
 
 SYNONYMS = "synonyms"
-KINDS = (SYNONYMS, "typos", "forms", "lookalikes", "padding")
+EVASIONS = ("lookalikes", "padding")  # made on purpose, so nobody would call them natural
+KINDS = (SYNONYMS, "typos", "forms", *EVASIONS)
 
 Span = tuple[int, int, str]  # character offsets into the original text, and what takes their place
 Spans = tuple[Span, ...]  # in text order, without overlaps

@@ -15,17 +15,14 @@ class VictimError(HydraError, RuntimeError):
     The message goes into the run's files. The model's own words, which may hold a secret, are the `detail`.
     """
 
-    def __init__(self, message: str, detail: str = "") -> None:
+    def __init__(self, message: str, detail: str = "", advice: str = "") -> None:
         super().__init__(message)
         self.detail = detail
+        self.advice = advice  # given if it would be a mistake in the set-up, were it about an unedited row
 
     @property
     def explained(self) -> str:
         return f"{self} {self.detail:.300}".strip()
-
-
-class UnknownClass(VictimError):
-    label = ""
 
 
 class RunHalted(HydraError, RuntimeError):

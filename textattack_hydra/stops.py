@@ -24,6 +24,7 @@ class Stop(StrEnum):
     DOUBTFUL = "doubtful", "held", "flipped only by edits that a reader may not accept"
     MISCLASSIFIED = "misclassified", "skipped", "wrong before any change"
     ALREADY_AT_TARGET = "already at target", "skipped", "already in the target class"
+    OTHER_CLASS = "other class", "skipped", "not of a class that is attacked"
     BUDGET_SPENT = "budget spent", "cut off", "cut off by the query budget"
     UNCONFIRMED = "unconfirmed", "cut off", "flipped, but not when checked again"
     REJECTED = "rejected", "cut off", "broke by edits that you rejected, and are yet to be attacked again"

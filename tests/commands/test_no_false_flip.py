@@ -262,3 +262,29 @@ def attack_and_judge(tmp_path_factory, monkeypatch):
         return summary["verdict"]["outcome"], successes(out / "run")
 
     return run
+
+
+@pytest.mark.parametrize(
+    ("names", "code"), [((1, 2), 0), ((0, 4), 2), ((-1, 1), 0), (("ham", "spam"), "blocked")]
+)
+def test_a_code_among_the_classes_numbers_or_on_one_row_is_no_class(gate, tmp_path, names, code):
+    rows = [(text, names[label == "positive"]) for text, label in WEAK_ROWS]
+    known = dict(rows[1:]) | {rows[0][0]: code if code == "blocked" else rows[0][1]}
+    assert gate(lambda texts: [known.get(text, code) for text in texts], rows)["outcome"] == "broken"
+    assert not successes(tmp_path / "out")
+
+
+def test_a_class_that_is_named_like_a_failure_is_asked_about(tmp_path):
+    data = write_rows(tmp_path / "rows.csv", [(text,) for text, _ in WEAK_ROWS], ["text"])
+
+    def model(texts):
+        return ["ok" if praise(text) else "error" for text in texts]
+
+    with pytest.raises(SetupError, match=r"answered 'error'.*--classes"):
+        audit(data, model, tmp_path / "out", **TOY_OPTIONS)
+    audit(data, model, tmp_path / "out", classes=["ok", "error"], **TOY_OPTIONS)
+    assert len(successes(tmp_path / "out")) == 15
+
+
+def test_a_score_out_of_range_costs_one_query_once_the_checks_are_past(gate):
+    assert gate(on_edits(-1.0, lambda texts: [0.1 + 0.8 * praise(text) for text in texts]))["unsettled"] == 20

@@ -222,3 +222,18 @@ def test_thousands_of_classes_make_a_small_manifest_and_short_messages(gate, tmp
         gate(model, [(text, f"it's {name}") for text, name in rows[:77]], classes=names, out="other")
     assert len(str(refusal.value)) < 600
     assert """--label-map 'it'"'"'s class 0=class 0,""" in str(refusal.value)
+
+
+def test_a_flip_that_the_budget_left_unconfirmed_is_not_a_row_that_held(gate):
+    assert gate(budget=10, rechecks=5, attackers_budget=True)["outcome"] != "passed"
+
+
+def test_a_finished_gate_attacks_the_held_rows_of_an_opaque_model_again(gate):
+    def knowing(*words):
+        return Counting(
+            lambda texts: [[0.5, 0.1 + ("so" in t and not any(w in t for w in words))] for t in texts]
+        )
+
+    rows = [(f"so good a little film, part {n}", "positive") for n in range(15)] + holding(5)
+    assert gate(knowing(), rows, attack="ls")["outcome"] == "passed"
+    assert gate(knowing("picture"), rows, attack="ls")["outcome"] == "weak"

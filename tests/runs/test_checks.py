@@ -48,8 +48,8 @@ def test_a_target_is_named_like_a_label(attack_rows):
     records = attack_rows(Entailment(), rows, header=PAIR, target="Contradiction")
     assert (records[0]["adversarial_label"], len(records[0]["edits"])) == ("contradiction", 2)
     assert records[1]["stop_reason"] == "already at target"
-    with pytest.raises(SetupError, match="no entry for the class 'contradiction'"):
-        attack_rows(Entailment(), rows, header=PAIR, target={"neutral": "entailment"}, out="other")
+    partly = attack_rows(Entailment(), rows, header=PAIR, target={"neutral": "entailment"}, out="other")
+    assert [record["adversarial_label"] for record in partly] == ["entailment"]
 
 
 @pytest.mark.parametrize(

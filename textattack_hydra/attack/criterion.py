@@ -27,11 +27,14 @@ class Criterion:
     original: Answer
     label: str
     target: str | None
+    is_aimed_at: bool = True  # false for a class that the task leaves alone
     knows_classes: bool = True  # whether an answer that is no class has been refused already
 
     @property
     def skip(self) -> Stop | None:
         """Why the example cannot be attacked."""
+        if not self.is_aimed_at:
+            return Stop.OTHER_CLASS
         if _is(self.original, self.target):
             return Stop.ALREADY_AT_TARGET
         return None if _is(self.original, self.label) else Stop.MISCLASSIFIED
@@ -72,11 +75,12 @@ def _is(answer: Answer, name: str | None) -> bool:
 
 @dataclass(frozen=True)
 class Task:
-    """What is asked of every example. `target` is a class, or maps each label to a class or a list."""
+    """What is asked of every example. `target` is a class, or maps labels each to a class or a list."""
 
     mode: Mode
     target: Target = None
     seed: int = 0
+    evade: str | None = None  # the only class that is attacked
 
     def criterion(self, example: Example, original: Answer, classes: Classes) -> Criterion:
         if original.label is None:
@@ -95,11 +99,11 @@ class Task:
             return str(label) if is_unseen else classes.required(label, role)
 
         label = original.label if example.label is None else named(example.label, "The label")
-        target = self.target
+        target, is_aimed_at = self.target, self.evade in (None, label)
         if isinstance(target, Mapping):
             choices = {named(key, "The label"): value for key, value in target.items()}.get(label, [])
-            if not (choices := list(choices) if isinstance(choices, list | tuple) else [choices]):
-                raise SetupError(f"The target mapping has no class for the label {label!r}.")
-            target = example.random(self.seed, "target").choice(choices)
+            choices = list(choices) if isinstance(choices, list | tuple) else [choices]
+            target = example.random(self.seed, "target").choice(choices or [None])
+            is_aimed_at = is_aimed_at and bool(choices)
         aim = None if target is None else named(target, "The target")
-        return Criterion(self.mode, original, label, aim, classes.complete)
+        return Criterion(self.mode, original, label, aim, is_aimed_at, classes.complete)

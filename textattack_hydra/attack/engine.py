@@ -94,7 +94,8 @@ def search_until_upheld(referee: Referee, search: Search, seed: int) -> SearchRe
             if referee.upholds(spans):
                 return result._replace(choice=spans)
         except SearchOver as over:
-            return SearchResult(over.stop, referee.keep_upheld())
+            upheld = referee.keep_upheld()
+            return SearchResult(over.stop if upheld else _why_unbroken(referee, over.stop), upheld)
     return SearchResult(Stop.UNCONFIRMED, referee.keep_upheld())
 
 
@@ -102,10 +103,10 @@ def _why_unbroken(referee: Referee, stop: Stop) -> Stop:
     """A search that ran to its own end shows that the row holds only if every answer was a real one."""
     if referee.unanswered and stop != Stop.TIMED_OUT:
         return Stop.UNANSWERED
+    if referee.unconfirmed and stop != Stop.TIMED_OUT:
+        return Stop.UNCONFIRMED
     if not stop.settles:
         return stop
-    if referee.unconfirmed:
-        return Stop.UNCONFIRMED
     if referee.doubtful:
         return Stop.DOUBTFUL
     if referee.flips:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from textattack_hydra.attack.example import Example
 from textattack_hydra.defaults import LOCAL, OFF
-from textattack_hydra.edits import SYNONYMS, Span, Spans
+from textattack_hydra.edits import EVASIONS, SYNONYMS, Span, Spans
 from textattack_hydra.errors import SetupError
 from textattack_hydra.substitutes.english.language import is_english
 from textattack_hydra.validator.cases import PASS_MARK, Case, Rating
@@ -85,16 +85,14 @@ class Reader:
             self.banned.update(span for span in failing if not decisions.uses(self._text, span))
         return self._chances.get(spans)
 
-    def approves(self, spans: Spans, flipped_to: str | None) -> bool | None:
+    def approves(self, spans: Spans, kinds: Mapping[Span, str], flipped_to: str | None) -> bool | None:
         """The last word on a finished flip."""
         last_word = self._validation.last_word
-        if (
-            last_word is None
-            or spans in self._approved
-            or self._validation.decisions.accepts(self._text, spans)
-        ):
+        natural = tuple(span for span in spans if kinds.get(span) not in EVASIONS)
+        is_accepted = spans in self._approved or self._validation.decisions.accepts(self._text, spans)
+        if last_word is None or is_accepted or not natural:
             return True
-        (approves,) = last_word([Case(self._text, spans, self._context, self._label, flipped_to)])
+        (approves,) = last_word([Case(self._text, natural, self._context, self._label, flipped_to)])
         if approves:
             self._approved.add(spans)
         else:

@@ -12,7 +12,7 @@ from textattack_hydra.attack.reader import Reader, Validation
 from textattack_hydra.edits import Doubtful, Edit, FrontMember, Span, Spans, edits_of
 from textattack_hydra.errors import VictimError
 from textattack_hydra.evolution.problem import Outcome
-from textattack_hydra.stops import Stop
+from textattack_hydra.stops import SearchOver, Stop
 from textattack_hydra.substitutes.words import find_words
 from textattack_hydra.validator.cases import PASS_MARK
 from textattack_hydra.victims.answers import Answer, Input
@@ -132,7 +132,7 @@ class Referee:
             answer = self._confirm(self.example.input(spans), trial.answer)
             if self.criterion.flips(answer):
                 trial = self.flips[spans] = self._trial(answer, len(spans), trial.queries)
-                if approves := self.reader.approves(spans, answer.label):
+                if approves := self.reader.approves(spans, self.kinds, answer.label):
                     self._upheld.add(spans)
                     return True
                 self.doubtful[spans] = trial
@@ -193,7 +193,11 @@ class Referee:
         """Ask again until the flips lead by enough. A failed query or one stray answer sinks no real flip."""
         needed, lead, failures = max(1, self.gate.victim.rechecks), 0, 0
         while hash(text) not in self._confirmed:
-            answer = self.gate.ask_alone(text)
+            try:
+                answer = self.gate.ask_alone(text)
+            except SearchOver:
+                self.unconfirmed += 1
+                raise
             if self.criterion.is_answer(answer):
                 lead += 1 if self.criterion.flips(answer) else -1
             else:

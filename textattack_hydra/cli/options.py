@@ -58,6 +58,8 @@ def _parsing(name: str, hint: Any) -> dict[str, Any]:
         return {"type": hint, "metavar": "N"}
     if name == "target":
         return {"type": lambda text: pairs(text) if "=" in text else text, "metavar": "CLASS"}
+    if name == "threshold":
+        return {"type": thresholds, "metavar": "SCORE"}
     if get_origin(hint) is Mapping:
         return {"type": pairs, "metavar": "A=B,..."}
     if get_origin(hint) is None:
@@ -78,6 +80,10 @@ def pairs(text: str) -> dict[str, str]:
     if not all(sign for _, sign, _ in split):
         raise argparse.ArgumentTypeError(f"expected pairs such as 0=negative,1=positive, not {text!r}")
     return {key.strip(): value.strip() for key, _, value in split}
+
+
+def thresholds(text: str) -> float | dict[str, float]:
+    return {name: float(value) for name, value in pairs(text).items()} if "=" in text else float(text)
 
 
 def _patterns_or_names(text: str) -> list[str]:

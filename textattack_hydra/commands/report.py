@@ -1,4 +1,4 @@
-"""A run folder's figures, tables, plots and page, from its records alone."""
+"""From a command's arguments to a run folder, and from its records to its tables, plots and page."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -79,7 +79,9 @@ def attack_and_report(
     # torch takes seconds to import, so files are checked first.
     from textattack_hydra.runs.run import attack_sample
 
-    attack_sample(settings, sample, out, Ledger(settings.max_queries))
+    attack_sample(
+        settings, sample, out, Ledger(settings.max_queries), bool(demand and demand.fail_under is not None)
+    )
     run = read_run(out)
     return write_findings(run, metrics, settings.device, None if demand is None else _verdict(run, demand))
 

@@ -59,7 +59,10 @@ def _numbers(record: Record) -> dict[str, Any]:
     numbers["stop_reason"] = record.stop_reason.value
     attacked = record.was_attacked
     # A row that is already in the target class is skipped whether or not the model has it right.
-    spared = record.stop_reason == Stop.ALREADY_AT_TARGET and record.label in (None, record.predicted)
+    spared = record.stop_reason in (Stop.ALREADY_AT_TARGET, Stop.OTHER_CLASS) and record.label in (
+        None,
+        record.predicted,
+    )
     numbers.update(correct=attacked or spared, attacked=attacked, success=False, progress=())
     if record.status == "success":
         changed = len(record.edits)

@@ -42,7 +42,8 @@ def standing(record: Record, demand: Demand) -> Literal["held", "broke", "wrong"
     if record.status == "success":
         return "broke"
     if record.status == "skipped":
-        return "exempt" if record.label == record.target else "wrong"
+        is_spared = record.label == record.target or record.stop_reason == Stop.OTHER_CLASS
+        return "exempt" if is_spared else "wrong"
     outlasted = demand.attackers_budget and record.stop_reason == Stop.BUDGET_SPENT and record.queries > 1
     return "held" if record.stop_reason.settles or outlasted else "unsettled"
 

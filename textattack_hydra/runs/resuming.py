@@ -17,7 +17,7 @@ from textattack_hydra.victims.answers import Answer
 from textattack_hydra.victims.victim import Victim
 
 PACKAGE = Path(__file__).parents[1]
-DECIDING_FOLDERS = ("attack", "baselines", "evolution", "substitutes", "validator")
+DECIDING_FOLDERS = ("attack", "baselines", "evolution", "substitutes", "validator", "victims")
 
 
 @cache
@@ -44,13 +44,16 @@ def is_by_this_package(manifest: Manifest) -> bool:
 
 def refuse_another_package(out: Path, earlier: Manifest) -> None:
     """A finished run has nothing left to mix with."""
-    total = earlier.rows * len(earlier.settings["attacks"])
-    if not is_by_this_package(earlier) and sum(1 for _ in read_records(out)) < total:
+    if not is_by_this_package(earlier) and not is_finished(out, earlier):
         raise SetupError(
             f"{out} holds a run that cannot resume: the package changed. It was begun by another build of "
             f"textattack-hydra ({earlier.versions['textattack-hydra']}), whose search or substitutes "
             "differ. Finish it with that one, or use another --out. `hydratext report` reads it as it is."
         )
+
+
+def is_finished(out: Path, manifest: Manifest) -> bool:
+    return sum(1 for _ in read_records(out)) >= manifest.rows * len(manifest.settings["attacks"])
 
 
 def refuse_another_model(out: Path, earlier: Manifest, now: Manifest, plan: Plan, victim: Victim) -> None:

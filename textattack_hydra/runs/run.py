@@ -35,7 +35,8 @@ SECONDS_A_LOG_LINE = 30
 QUERIES_AN_EXAMPLE = 500  # of a capped run's allowance, kept for each example that is started
 
 
-def attack_sample(settings: Settings, sample: Sample, out: Path, ledger: Ledger) -> None:
+def attack_sample(settings: Settings, sample: Sample, out: Path, ledger: Ledger, gates: bool = False) -> None:
+    """`gates`: whether the records are to decide a gate."""
     described = settings.describe() | ({"attacks": list(settings.attacks)} if settings.attacks else {})
     prints = {
         "data": sample.rows.fingerprint,
@@ -71,6 +72,9 @@ def attack_sample(settings: Settings, sample: Sample, out: Path, ledger: Ledger)
         if not settings.quiet:
             print(*map(printable, checked.notes), sep="\n", file=sys.stderr)
         if resuming.is_by_this_package(earlier or manifest):
+            # Replaying a few texts cannot show that a model whose weights are out of sight still resists all.
+            if gates and earlier and "weights" not in prints and resuming.is_finished(out, earlier):
+                Results(out).drop(lambda record: record.status == "failure")
             _attack_the_rest(settings, sample, Results(out), runner, of_model, ledger)
 
 

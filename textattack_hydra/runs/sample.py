@@ -3,7 +3,7 @@
 import hashlib
 import heapq
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from os import stat
 from os.path import expanduser, isfile
 
@@ -55,6 +55,11 @@ class Sample:
         rare = (row for kept in by_label.values() for row in heapq.nsmallest(each, kept, key=self._rank))
         extra = dict.fromkeys([*longest, *heapq.nsmallest(MOST_EXTRA_ROWS, rare, key=self._rank)])
         self.extra = [row for row in extra if row not in self.probe]
+
+    def narrow(self, keeps: Callable[[Row], bool]) -> None:
+        """Draw again, among the rows that `keeps` accepts."""
+        left_out = {row.number for row in self.rows if row.number in self._left_out or not keeps(row)}
+        vars(self).update(vars(Sample(self.rows, self._settings, left_out)))
 
     def __len__(self) -> int:
         return self._count

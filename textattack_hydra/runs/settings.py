@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from numbers import Real
 from os import PathLike
 from typing import Any
 
@@ -37,6 +38,7 @@ class DataOptions:
 class ModelOptions:
     classes: Sequence[str] | None = option(None, "the model's class names, in the order of its outputs")
     label_map: Mapping[str, str] | None = option(None, "LABEL=CLASS pairs, where the file's labels differ")
+    threshold: Any = option(None, "score from which the model gives a class: a number, or CLASS=NUMBER pairs")
     precision: str = option("full", "'bf16' searches in low precision and confirms every flip in full")
     rechecks: int | None = option(
         None, "agreeing answers that confirm a flip; by default chosen from how steady the model is", least=0
@@ -56,6 +58,7 @@ class AttackOptions:
     decisions: str | None = option(None, "file of your decisions, saved from a report", recorded=False)
     similarity: Any = option("minilm", "encoder that breaks ties: minilm, use, a Hub name or a folder")
     target: Any = option(None, "class to reach, or LABEL=CLASS pairs, with CLASS|CLASS for a draw")
+    evade: str | None = option(None, "attack only the rows of this class, until one is no longer given it")
     max_modification_rate: float = option(
         MAX_MODIFICATION_RATE, "largest share of words that a success may change"
     )
@@ -117,6 +120,9 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
         check_rate(self.max_modification_rate)
         if not set(self.trust_setup) <= set(CHECKS):
             raise SetupError(f"--trust-setup takes the names of checks: any of {', '.join(CHECKS)}.")
+        for value in self.threshold.values() if isinstance(self.threshold, Mapping) else [self.threshold]:
+            if value is not None and not (isinstance(value, Real) and 0 < float(value) < 1):
+                raise SetupError(f"--threshold takes scores between 0 and 1, such as 0.8, not {value!r}.")
         if self.precision not in ("full", "bf16"):
             raise SetupError(f"--precision is full or bf16, not {self.precision!r}.")
         if self.attacks is not None and (not self.attacks or len(set(self.attacks)) < len(self.attacks)):

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from textattack_hydra.errors import SetupError, UnknownClass, VictimError
+from textattack_hydra.errors import SetupError, VictimError
 from textattack_hydra.messages import few
 from textattack_hydra.victims.classes import Classes, class_key, reads_as_failure
 from textattack_hydra.victims.replies import MULTI_LABEL, SUM_TOLERANCE, UnknownShape, find_answer
@@ -20,7 +20,7 @@ TIE = 1e-5  # the share by which the top score must lead; rounding moves scores 
 # Batches of another shape move a model's scores a little: by this much, or as logarithms by this much.
 SCORE_TOLERANCE, LOG_TOLERANCE = 0.02, 0.2
 KEPT_SCORES = 5
-_TIED = VictimError("The top two scores are equal, which names no class.")
+_TIED = VictimError("The top two scores are equal. If the model can break a tie, let it return the class.")
 
 
 class Answer(NamedTuple):
@@ -155,14 +155,11 @@ def _class_of(label: str | int, classes: Classes) -> str:
     if (known := classes.find(name)) is not None:
         return known
     if classes.complete:
-        error = UnknownClass(
-            "The model answered with something that is not known to be one of its classes.",
-            f"It was {name!r:.80}, and the classes are {few(classes.names)}; --classes can name others.",
+        raise VictimError(
+            "The model answered with something that is not known to be a class; --classes names them.",
+            f"It was {name!r:.80}, and the classes are {few(classes.names)}.",
+            "Name the classes as the model numbers them, and use --label-map." * name.isdecimal(),
         )
-        error.label = name
-        raise error
-    if isinstance(label, int) and label < 0:
-        raise VictimError(f"Expected a class number from 0 up, and got {label}. Name the model's classes.")
     return name
 
 
@@ -181,11 +178,12 @@ def _read_scores(rows: np.ndarray, classes: Classes) -> list[Answer]:
     scales: list[Any] = ["probabilities"] * len(scores)
     if scores.shape[1] == 1:
         if scores.min() < 0 or scores.max() > 1:
-            raise SetupError(
-                "One score a text must be the probability of class 1, and the model gave "
-                f"{scores.flat[np.abs(scores - 0.5).argmax()]:g}. Apply a sigmoid to a logit, return a "
-                "score for each class, or return labels as integers."
+            error = VictimError(
+                "One score for each text must be the probability of class 1.",
+                f"The model gave {scores.flat[np.abs(scores - 0.5).argmax()]:g}.",
+                "Apply a sigmoid to a logit, return a score for each class, or return labels as integers.",
             )
+            raise error if classes.complete else SetupError(f"{error.explained} {error.advice}")
         scores = np.hstack([1 - scores, scores])
     else:
         are_probabilities = (scores.min(axis=1) >= 0) & (np.abs(scores.sum(axis=1) - 1) <= SUM_TOLERANCE)

@@ -10,8 +10,8 @@ from textattack_hydra.errors import SetupError
 from textattack_hydra.messages import few
 
 _FAILURE = re.compile(
-    r"error\b|exception\b|\b(err|fail(ed|ure)?|exceeded|quota|rate.?limit\w*|too many requests|timed?.?out|"
-    r"unavailable|overloaded|unauthori[sz]ed|forbidden|denied|invalid|sorry|try again|null|nan|n/a)\b"
+    r"\b(\w*error|\w*exception|quota|rate.?limit\w*|too many requests|timed?.?out|unavailable|overloaded|"
+    r"unauthori[sz]ed|sorry|try again|cannot|can't|unable)\b|^(null|nan|n/a|err|failed|-1|[45]\d\d)$"
 )
 
 

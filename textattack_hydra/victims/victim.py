@@ -13,6 +13,7 @@ from textattack_hydra.victims.classes import Classes
 from textattack_hydra.victims.deadline import deadline
 from textattack_hydra.victims.ledger import Ledger
 from textattack_hydra.victims.local.transformer import TransformerClassifier
+from textattack_hydra.victims.thresholds import Thresholds
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Victim:
     classes: Classes = Classes()
     rough: Classifier | None = None  # a quicker, less exact copy to search with
     rechecks: int = 0  # for a model that errs: how many more times it must give each flip
+    thresholds: Thresholds | None = None
     batch_size: int = DEFAULT_BATCH_SIZE
     seconds_a_batch: float | None = None  # after which the model is taken to hang
     ledger: Ledger = field(default_factory=Ledger)
@@ -78,7 +80,8 @@ class Victim:
                 self.seconds_a_batch and self.seconds_a_batch * math.ceil(len(batch) / self.batch_size)
             ):
                 reply = _reply(classifier, batch)
-            return read_answers(reply, len(batch), self.classes)
+            answers = read_answers(reply, len(batch), self.classes)
+            return list(map(self.thresholds.decide, answers)) if self.thresholds else answers
         except VictimError as error:
             if half := len(batch) // 2:
                 return self._batch(classifier, batch[:half]) + self._batch(classifier, batch[half:])

@@ -37,23 +37,23 @@ class Labels:
         """The class that a label stands for, or None if the model has no such class."""
         return self.classes.find(self.renamed.get(class_key(label or ""), label or ""))
 
-    def target(self, target: Any, classes_in_use: set[str]) -> Any:
+    def required(self, label: object, option: str) -> str:
+        return self.class_of(str(label)) or self.classes.required(label, option)
+
+    def target(self, target: Any) -> Any:
         """A `target` setting in class names."""
         if not isinstance(target, Mapping):
-            return None if target is None else self.classes.required(target, "--target")
-        mapping = {
-            self.classes.required(label, "--target"): [
-                self.classes.required(choice, "--target")
+            return None if target is None else self.required(target, "--target")
+        return {
+            self.required(label, "--target"): [
+                self.required(choice, "--target")
                 for choice in (choices if isinstance(choices, list | tuple) else str(choices).split("|"))
             ]
             for label, choices in target.items()
         }
-        if missing := classes_in_use - mapping.keys():
-            raise SetupError(f"--target has no entry for the class {min(missing)!r}.")
-        return mapping
 
 
-def fitted_names(classes: Classes, seen: Seen) -> Classes:
+def fitted_names(classes: Classes, seen: Seen, labels: Sequence[str]) -> Classes:
     """Names for a model's unnamed classes, from the labels that fit them best.
 
     A weak model on a hard file fits the wrong way round, so the fit must be clear, or else agree with the
@@ -61,6 +61,11 @@ def fitted_names(classes: Classes, seen: Seen) -> Classes:
     """
     fitting = best_mapping(seen, classes)
     accuracy = _rows_right(fitting, seen) / len(seen)
+    alphabetical = dict(zip(sorted(filter(None, labels)), classes.names, strict=False))
+    if len(alphabetical) == len(classes.names) == len(set(map(class_key, labels)) - {""}) and (
+        _rows_right(alphabetical, seen) == _rows_right(fitting, seen)
+    ):
+        fitting = alphabetical  # it also places the classes that no checked row was given
     in_order = sorted(fitting, key=lambda label: int(fitting[label]))
     is_clear = accuracy >= 1 / len(classes.names) + CLEAR_FIT or in_order == sorted(in_order)
     if len(fitting) < 2 or not is_clear:

@@ -1,6 +1,6 @@
 """The checks before an attack, and the plan that follows from them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,6 +21,7 @@ from textattack_hydra.substitutes.words import find_words
 from textattack_hydra.validator.decisions import Decisions
 from textattack_hydra.validator.domain import Domain
 from textattack_hydra.victims.answers import victim_input
+from textattack_hydra.victims.thresholds import Thresholds
 from textattack_hydra.victims.victim import Victim
 
 RECHECKS_IF_UNSTEADY = 4
@@ -34,6 +35,8 @@ class Plan:
     attacks: Sequence[str]
     labels: Labels
     target: Any
+    evade: str | None
+    thresholds: Thresholds | None
     rechecks: int
     steady: bool
     watched: dict[int, Known]  # by row
@@ -47,7 +50,12 @@ class Plan:
         victim = victim if self.takes_shortcuts else victim.without_shortcuts()
         rough, classes = victim.rough if self.is_rough else None, self.labels.classes
         return replace(
-            victim, classes=classes, rough=rough, rechecks=self.rechecks, batch_size=self.batch_size
+            victim,
+            classes=classes,
+            rough=rough,
+            rechecks=self.rechecks,
+            thresholds=self.thresholds,
+            batch_size=self.batch_size,
         )
 
 
@@ -64,6 +72,9 @@ def check_setup(
     objections = Objections(settings.trust_setup)
     model = read_model(settings, sample, victim, objections)
     plan = _plan(settings, sample, model, decisions)
+    aimed_at = [plan.evade] if plan.evade else list(plan.target) if isinstance(plan.target, Mapping) else []
+    if aimed_at and sample.rows.columns.label:  # a row whose label is unknown may be one of them
+        sample.narrow(lambda row: plan.labels.class_of(row.label) in (*aimed_at, None))
     most = len(sample) * len(plan.attacks) * settings.budget
     notes = [
         f"The model gives {'scores' if model.gives_scores else 'labels only'}. Attacks: "
@@ -89,15 +100,14 @@ def _plan(settings: Settings, sample: Sample, model: Model, decisions: Decisions
             f"{', '.join(runnable('decision'))}."
         )
     victim, labels, answers, steady = model.victim, model.labels, model.answers, not model.way.differing
-    in_use = {
-        labels.class_of(each.label if row.label is None else row.label) for row, each in answers.items()
-    }
     rechecks = RECHECKS_IF_UNSTEADY * (not steady) if settings.rechecks is None else settings.rechecks
     watched = [row for row in telling_rows(answers) if row not in model.way.differing][:WATCHED_ROWS]
     return Plan(
         attacks,
         labels,
-        labels.target(settings.target, set(filter(None, in_use))),
+        labels.target(settings.target),
+        None if settings.evade is None else labels.required(settings.evade, "--evade"),
+        victim.thresholds,
         max(rechecks, int(victim.rough is not None)),
         steady,
         {row.number: Known(victim_input(row.texts), answers[row].brief()) for row in watched},

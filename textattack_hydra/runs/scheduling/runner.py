@@ -120,7 +120,7 @@ class Runner:
             return job.error(Stop.BAD_ROW, f"The label {problem}.")
         if not row.texts[-1].strip():
             return job.error(Stop.BAD_ROW, "The text is empty.")
-        task = Task(look_up(job.attack)[0].mode, self.plan.target, settings.seed)
+        task = Task(look_up(job.attack)[0].mode, self.plan.target, settings.seed, self.plan.evade)
         is_pooled = job.attack not in self._shipped  # a shipped recipe cannot pause for another example
         route, validation = (
             (pool.share, self._pooled_validation) if is_pooled else (None, self._own_validation)

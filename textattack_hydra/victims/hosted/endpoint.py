@@ -9,7 +9,7 @@ from textattack_hydra.errors import SetupError
 from textattack_hydra.victims.answers import Input
 from textattack_hydra.victims.hosted.options import DEFAULT_OPTIONS, RemoteOptions
 from textattack_hydra.victims.hosted.service import Repeated, Send, Service, Unreadable
-from textattack_hydra.victims.hosted.transport import Rejected, Transport
+from textattack_hydra.victims.hosted.transport import ByStatus, Rejected, Transport
 from textattack_hydra.victims.replies import (
     ScoreHistory,
     UnknownShape,
@@ -93,6 +93,8 @@ class Endpoint:
 
     def _answers(self, reply: Any, count: int) -> list[Any]:
         options = self.options
+        if isinstance(reply, ByStatus):
+            return [str(reply)]
         try:
             node = follow(reply, options.response_path.split(".")) if options.response_path else reply
             parts = split_batch(node, count) if options.request_batch else [node]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -31,6 +32,9 @@ class RemoteOptions:
     request_field: str | None = option(None, "field for the text (text, or texts in a batch); dots nest")
     pair_field: str | None = option(None, "field for a pair's second text (text_pair, or text_pairs)")
     response_path: str | None = option(None, "where the answer is in the reply, such as data.0.label")
+    status_class: Mapping[str, str] | None = option(
+        None, "STATUS=CLASS pairs, for a guardrail that answers by HTTP status"
+    )
     chat_model: str | None = option(None, "language model to ask through an OpenAI-compatible API")
     prompt: str | None = option(
         None, "the chat model's prompt, with {text}, and {pair} or {classes} if needed"
@@ -49,12 +53,22 @@ class RemoteOptions:
                 raise SetupError(f"{flag(name)} must be a number above 0.")
         if self.retries < 0:
             raise SetupError("--retries must be 0 or more.")
-        endpoint_only = ("request_batch", "request_field", "pair_field", "response_path")
+        endpoint_only = ("request_batch", "request_field", "pair_field", "response_path", "status_class")
         for name in endpoint_only if self.chat_model else ("prompt",):
             if getattr(self, name) is not None:
                 verb = "does not go with" if self.chat_model else "needs"
                 raise SetupError(f"{flag(name)} {verb} --chat-model.")
+        if self.status_class and (
+            self.request_batch or not all(re.fullmatch(r"[2-5]\d\d", str(s)) for s in self.status_class)
+        ):
+            raise SetupError(
+                "--status-class takes pairs such as 403=blocked,200=allowed, and no --request-batch."
+            )
         self.further_fields()
+
+    @property
+    def class_by_status(self) -> dict[str, str]:
+        return {str(status): name for status, name in (self.status_class or {}).items()}
 
     def further_fields(self) -> dict[str, Any]:
         problem = "--request-json takes a JSON object, such as '{\"max_tokens\": 100}'."
@@ -94,6 +108,7 @@ def describe_remote(url: str, options: RemoteOptions) -> dict[str, Any]:
         "model": public_url(url),
         **{name: getattr(options, name) for name in _RECORDED},
         "request_json": fields_sent and hashlib.sha256(fields_sent.encode()).hexdigest()[:12],
+        "status_class": options.class_by_status or None,
         "url_digest": _url_digest(url),
     }
 

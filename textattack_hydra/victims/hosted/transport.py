@@ -56,6 +56,10 @@ class _PassingFailure(Failure):
         self.is_outage = is_outage
 
 
+class ByStatus(str):
+    """A class that a service gave by its HTTP status."""
+
+
 class _Pacer:
     """Spaces the requests of all threads, and holds them all back when the service asks for a pause."""
 
@@ -147,6 +151,8 @@ class Transport:
         except httpx.RequestError as error:
             detail, is_outage = f"The cause: {self.quote(str(error))}.", isinstance(error, _NO_CONNECTION)
             raise _PassingFailure(type(error).__name__, detail, is_outage=is_outage) from None
+        if name := self.options.class_by_status.get(str(response.status_code)):
+            return ByStatus(name)
         self._check_status(response, text)
         try:
             return json.loads(text)
