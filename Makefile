@@ -9,6 +9,8 @@ demo: $(VENV)/installed
 	$(BIN)/textattack attack --recipe hydratext \
 		--model-from-huggingface distilbert/distilbert-base-uncased-finetuned-sst-2-english \
 		--dataset-from-file examples/reviews.py --num-examples -1
+	$(BIN)/hydratext audit examples/reviews.csv --out "$$(mkdir -p out && mktemp -d out/demo-XXXX)" \
+		--model distilbert/distilbert-base-uncased-finetuned-sst-2-english
 
 test: $(VENV)/installed
 	$(BIN)/python -m pytest

@@ -36,6 +36,8 @@ HELD_OUT_ROWS = [
 
 def hosted_model(request):
     """Answers for every URL in a block, as a chat API or as a JSON endpoint."""
+    if request.json.get("model") == "my-reader":
+        return completion("yes")
     if "messages" in request.json:
         return completion(toy_labels([request.prompt])[0])
     return {"label": toy_labels([request.json["text"]])[0]}
@@ -75,6 +77,11 @@ def _hardening():
     _toy_audit("out/audit")
 
 
+def _real_faults():
+    _toy_audit("out/audit")
+    Path("decisions.json").write_text(json.dumps({"decisions": []}))
+
+
 def _metrics():
     _untrained_language_model()
     compare(
@@ -104,6 +111,7 @@ SCENES = {
     "docs/data.md": _data,
     "docs/hardening.md": _hardening,
     "docs/metrics.md": _metrics,
+    "docs/real-faults.md": _real_faults,
     "docs/review.md": _review,
     "docs/runs.md": _runs,
 }
