@@ -1,8 +1,9 @@
-"""Fit the validator's two networks and its record of word pairs to tools/labelled/edits.csv.
+"""Fit the validator's networks and its record of word pairs.
 
     python tools/fit_validator.py DATA
 
-DATA is the data folder of docs/benchmarks.md. The edits are model-labelled, and only refer to its rows.
+DATA is the data folder of docs/benchmarks.md. The edits in tools/labelled/edits.csv are model-labelled, and
+only refer to its rows. The gist network is fitted to people's ratings (Herel et al. 2023) instead.
 """
 
 import argparse
@@ -19,14 +20,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import torch
+from scipy.special import expit
 
 from textattack_hydra.validator.cases import Case
 from textattack_hydra.validator.domain import Domain
-from textattack_hydra.validator.local import SWAPS_AT_ONCE
 from textattack_hydra.validator.network import DATA, Network, Signals, standardise
-from textattack_hydra.validator.record import RECORD_FILE, Record, pair_of, record_signals
+from textattack_hydra.validator.pairs import Difference
+from textattack_hydra.validator.record import RECORD_FILE, Record, load_record, pair_of, record_signals
 from textattack_hydra.validator.rules import ruled_chance
-from textattack_hydra.validator.signals import model_signals, table_signals
+from textattack_hydra.validator.signals import SWAPS_AT_ONCE, model_signals, table_signals
 from textattack_hydra.validator.swaps import Swap, swaps_of
 
 LABELLED = Path(__file__).parent / "labelled"
@@ -35,9 +37,12 @@ TARGETS = {"good": 1.0, "borderline": 0.3, "bad": 0.0}
 # Later rows of these files are kept for evaluation, so they do not even make up a domain.
 USABLE_ROWS = {"sst2/dev.csv": 500, "banking77/test.csv": 1540, "ag_news/test.csv": 2500}
 MOST_DOMAIN_ROWS, SMALL_DOMAIN_ROWS = 3000, 100
+FLIP_WEIGHT = 3.0  # searches favour bad edits, so those of flips are the ones to get right
 UNITS, STEPS, DECAY = 24, 300, 0.003
-# In logits. Flips that are just likelier real than not would still make one report in four wrong.
-CAUTION = 0.0
+# If flips passed at even odds, one in four would be false. So the edit network's logits are moved to put
+# the pass mark at a fitted chance of 0.7, and stretched so that several sure edits still pass together.
+CAUTION, STRETCH = 0.85, 1.4
+PAIR_CAUTION = 0.4  # one detail decides a pair's label, and a search finds that detail
 
 
 class Example(NamedTuple):
@@ -120,20 +125,48 @@ def fit(examples: Sequence[Example], cheap: Sequence[Signals], costly: Sequence[
         {**signals, **record_signals(*(record[pair_of(example.swap)] - count))}
         for example, signals, count in zip(examples, cheap, counts, strict=True)
     ]
-    verdicts = [example.verdict for example in examples]
-    edit = fit_network([{**a, **b} for a, b in zip(cheap, costly, strict=True)], verdicts)
+    targets = [TARGETS[example.verdict] for example in examples]
+    weights = [FLIP_WEIGHT if example.in_flip else 1.0 for example in examples]
+    edit = fit_network([{**a, **b} for a, b in zip(cheap, costly, strict=True)], targets, weights)
     return Fitted(
-        fit_network(cheap, verdicts),
-        edit._replace(offset=edit.offset - CAUTION),
+        fit_network(cheap, targets, weights),
+        made_cautious(edit),
         {pair: count.round(1).tolist() for pair, count in sorted(record.items())},
     )
 
 
-def fit_network(described: Sequence[Signals], verdicts: Sequence[str]) -> Network:
+def made_cautious(network: Network) -> Network:
+    in_pair = np.array(network.names) == "in_pair"
+    direct = network.direct - PAIR_CAUTION * network.scales * in_pair
+    offset = network.offset - CAUTION - PAIR_CAUTION * network.centres @ in_pair
+    return network._replace(direct=STRETCH * direct, output=STRETCH * network.output, offset=STRETCH * offset)
+
+
+def read_rated(data: Path, name: str = "attacks-rated-by-people") -> tuple[pd.DataFrame, list[Difference]]:
+    table = pd.read_json(data / "validity" / f"{name}.jsonl.gz", lines=True)
+    return table, list(map(Difference.between, table.original, table.edited))
+
+
+def describe_differences(differences: Sequence[Difference], path: Path) -> dict[Swap, Signals]:
+    swaps = [swap for difference in differences for swap in difference.swaps]
+    cheap, costly = table_signals(swaps, Domain(), load_record(), "cpu"), cached_model_signals(swaps, path)
+    return {swap: {**a, **b} for swap, a, b in zip(swaps, cheap, costly, strict=True)}
+
+
+def fit_gist(
+    differences: Sequence[Difference], votes: Sequence[list[int]], signals: dict[Swap, Signals]
+) -> Network:
+    rated = [(item, np.mean(cast)) for item, cast in zip(differences, votes, strict=True) if item.swaps]
+    # A mean near the pass mark of 2.5 could have gone either way with other voters.
+    targets = [float(expit(3 * (mean - 2.5))) for _, mean in rated]
+    return fit_network([item.gist_signals(signals) for item, _ in rated], targets, [1.0] * len(rated))
+
+
+def fit_network(described: Sequence[Signals], targets: Sequence[float], weights: Sequence[float]) -> Network:
     table = pd.DataFrame(described).astype(float)
     centres, scales = table.mean().to_numpy(), table.std().clip(lower=0.01).to_numpy()
     inputs = torch.tensor(standardise(table.to_numpy(), centres, scales), dtype=torch.float32)
-    targets = torch.tensor([TARGETS[verdict] for verdict in verdicts])
+    wanted, loss = torch.tensor(targets), torch.nn.BCEWithLogitsLoss(torch.tensor(weights) / np.mean(weights))
     torch.manual_seed(0)
     width = len(centres)
     direct, hidden = torch.nn.Linear(width, 1), torch.nn.Linear(width, UNITS)
@@ -145,11 +178,11 @@ def fit_network(described: Sequence[Signals], verdicts: Sequence[str]) -> Networ
         optimizer.zero_grad()
         logits = (direct(inputs) + output(hidden(inputs).relu()))[:, 0]
         size = sum(layer.weight.square().sum() for layer in (direct, hidden, hidden, output, output))
-        (torch.nn.functional.binary_cross_entropy_with_logits(logits, targets) + DECAY * size).backward()
+        (loss(logits, wanted) + DECAY * size).backward()
         optimizer.step()
         schedule.step()
-    weights = direct.weight[0], hidden.weight.T, hidden.bias, output.weight[0], direct.bias[0]
-    return Network(list(table), centres, scales, *(tensor.detach().double().numpy() for tensor in weights))
+    fitted = direct.weight[0], hidden.weight.T, hidden.bias, output.weight[0], direct.bias[0]
+    return Network(list(table), centres, scales, *(tensor.detach().double().numpy() for tensor in fitted))
 
 
 def save(name: str, network: Network) -> None:
@@ -168,6 +201,8 @@ def main() -> None:
     save("screen", fitted.screen)
     save("edit", fitted.edit)
     RECORD_FILE.write_text(json.dumps(fitted.record, separators=(",", ":")) + "\n")
+    rated, differences = read_rated(arguments.data)
+    save("gist", fit_gist(differences, rated.votes, describe_differences(differences, arguments.cache)))
 
 
 if __name__ == "__main__":

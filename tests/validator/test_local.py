@@ -4,7 +4,7 @@ import pytest
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.substitutes import masked_model
-from textattack_hydra.validator import cloze, local
+from textattack_hydra.validator import cloze, local, signals
 from textattack_hydra.validator.cases import PASS_MARK, Case
 from textattack_hydra.validator.domain import Domain
 from textattack_hydra.validator.local import LocalValidator
@@ -99,7 +99,7 @@ def test_ratings_are_remembered_up_to_a_bound(monkeypatch):
     monkeypatch.setattr(local, "REMEMBERED_SWAPS", 2)
     validator, cases = LocalValidator(), [case(*swap) for swap in GOOD[:3]]
     ratings = validator.rate(cases)
-    monkeypatch.setattr(local, "model_signals", lambda *_: pytest.fail("rated twice"))
+    monkeypatch.setattr(signals, "model_signals", lambda *_: pytest.fail("rated twice"))
     assert validator.rate(cases[1:]) == ratings[1:]
     assert len(validator._remembered) == 2
 

@@ -50,6 +50,7 @@ def dictionary_signals(swap: Swap) -> dict[str, float]:
         "in_compound": part == "NOUN" and (tag_before in _NOUNS or tag_after in _NOUNS),
         "governs_next": part != "NOUN" and tag_after in ("TO", "IN", "RP", "WDT"),
         "spelt_alike": max(0.0, Indel.normalized_similarity(old, new) - 0.6),
+        "in_pair": swap.context is not None,
         "word_in_context": not context.isdisjoint(stems(old)),
         "substitute_in_context": not context.isdisjoint(stems(new)),
     }

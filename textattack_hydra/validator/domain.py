@@ -64,7 +64,7 @@ class Domain:
         left, right = "".join(stems(swap.before)[-1:]), "".join(stems(swap.after)[:1])
         uses = max(0, self.words[old] - 1)
         old_pairs = max(1, self.pairs[left, old], self.pairs[old, right]) - 1
-        carried, entered = self._leaning(old, swap.label, own_rows=1), self._leaning(new, swap.flipped_to)
+        label, other = swap.label, swap.flipped_to
         return {
             "domain_size": math.log1p(self.rows),
             "word_uses": math.log1p(uses),
@@ -72,11 +72,20 @@ class Domain:
             "substitute_uses": math.log1p(self.words[new]),
             "word_is_bound": old_pairs / (uses + PRIOR_ROWS),
             "substitute_seen_beside": math.log1p(self.pairs[left, new]) + math.log1p(self.pairs[new, right]),
-            "word_carries_class": carried,
-            "substitute_carries_class": self._leaning(new, swap.label),
-            "substitute_carries_new_class": entered,
-            "class_is_exchanged": math.sqrt(carried * entered),
+            "word_carries_class": self._leaning(old, label, own_rows=1),
+            "substitute_carries_class": self._leaning(new, label),
+            "substitute_carries_new_class": self._leaning(new, other),
+            "word_is_typical": self._share(old, label, own_rows=1),
+            "substitute_is_typical_of_new_class": max(0.0, self._share(new, other) - self._share(new, label)),
+            "word_names_class": old in {*stems(label or "")} - {*stems(other or "")},
+            "substitute_names_new_class": new in {*stems(other or "")} - {*stems(label or "")},
         }
+
+    def _share(self, word: str, label: str | None, own_rows: int = 0) -> float:
+        """Of the class's rows, those that have the word."""
+        if label is None:
+            return 0.0
+        return max(0, self.words_in_class[word, label] - own_rows) / (self.classes[label] + PRIOR_ROWS)
 
     def _leaning(self, word: str, label: str | None, own_rows: int = 0) -> float:
         """From 0, for a word no commoner in the class than elsewhere, to 1 for one found only there."""

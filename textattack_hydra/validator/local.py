@@ -11,12 +11,11 @@ from textattack_hydra.validator.domain import Domain
 from textattack_hydra.validator.network import load_network
 from textattack_hydra.validator.record import load_record
 from textattack_hydra.validator.rules import ruled_chance
-from textattack_hydra.validator.signals import model_signals, table_signals
+from textattack_hydra.validator.signals import all_signals, table_signals
 from textattack_hydra.validator.swaps import Swap, swaps_of
 
 SCREEN_MARK = 0.3
 REMEMBERED_SWAPS = 20_000
-SWAPS_AT_ONCE = 64  # each holds a few vectors of the vocabulary's length while it is rated
 
 
 class LocalValidator:
@@ -42,7 +41,8 @@ class LocalValidator:
         ruled = {swap: ruled_chance(swap) for swap in swaps}
         kept = {swap: chance >= PASS_MARK for swap, chance in ruled.items() if chance is not None}
         if unruled := [swap for swap in ruled if swap not in kept]:
-            chances = load_network("screen").chances(self._table_signals(unruled))
+            signals = table_signals(unruled, self.domain, load_record(), self.device)
+            chances = load_network("screen").chances(signals)
             kept |= {swap: chance >= SCREEN_MARK for swap, chance in zip(unruled, chances, strict=True)}
         return [kept[swap] for swap in swaps]
 
@@ -55,17 +55,9 @@ class LocalValidator:
                 fresh.append(swap)
             else:
                 chances[swap] = known
-        for start in range(0, len(fresh), SWAPS_AT_ONCE):
-            batch = fresh[start : start + SWAPS_AT_ONCE]
-            chances.update(zip(batch, self._fitted_chances(batch), strict=True))
+        signals = all_signals(fresh, self.domain, self.device)
+        chances.update(zip(signals, load_network("edit").chances(list(signals.values())), strict=True))
         self._remembered.update(chances)
         while len(self._remembered) > REMEMBERED_SWAPS:
             self._remembered.popitem(last=False)
         return chances
-
-    def _fitted_chances(self, swaps: Sequence[Swap]) -> list[float]:
-        cheap, costly = self._table_signals(swaps), model_signals(swaps, self.device)
-        return load_network("edit").chances([a | b for a, b in zip(cheap, costly, strict=True)])
-
-    def _table_signals(self, swaps: Sequence[Swap]) -> list[dict[str, float]]:
-        return table_signals(swaps, self.domain, load_record(), self.device)

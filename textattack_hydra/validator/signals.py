@@ -7,9 +7,20 @@ from textattack_hydra.validator.cloze import load_cloze
 from textattack_hydra.validator.dictionary import dictionary_signals
 from textattack_hydra.validator.domain import Domain
 from textattack_hydra.validator.fluency import fluency_signals
-from textattack_hydra.validator.record import Record, pair_of, record_signals
+from textattack_hydra.validator.record import Record, load_record, pair_of, record_signals
 from textattack_hydra.validator.swaps import Swap
 from textattack_hydra.validator.vectors import vector_signals
+
+SWAPS_AT_ONCE = 64  # each holds a few vectors of the vocabulary's length while it is read
+
+
+def all_signals(swaps: Sequence[Swap], domain: Domain, device: str) -> dict[Swap, dict[str, float]]:
+    distinct, found = list(dict.fromkeys(swaps)), {}
+    for start in range(0, len(distinct), SWAPS_AT_ONCE):
+        batch = distinct[start : start + SWAPS_AT_ONCE]
+        cheap, costly = table_signals(batch, domain, load_record(), device), model_signals(batch, device)
+        found |= {swap: a | b for swap, a, b in zip(batch, cheap, costly, strict=True)}
+    return found
 
 
 def table_signals(
