@@ -1,5 +1,6 @@
 """The validator against people's ratings, label-changing edits, and the model-labelled edits and flips."""
 
+import random
 import zlib
 from itertools import compress
 from pathlib import Path
@@ -8,13 +9,14 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.common import parser, print_table
-from textattack_hydra.validator.cases import PASS_MARK
+from benchmarks.common import parser, print_table, timed
+from textattack_hydra.validator.cases import PASS_MARK, Case
+from textattack_hydra.validator.local import LocalValidator
 from textattack_hydra.validator.network import load_network
 from textattack_hydra.validator.record import pair_of, record_signals
 from tools import fit_validator as fitting
 
-FOLDS = 10
+FOLDS, TIMED_EDITS = 10, 128
 
 
 def checksums(texts):
@@ -81,12 +83,23 @@ def across_domains(data, cache):
     print_table(["domain", "edits", "AUC", "flips", "real", "passed", "passed and real"], rows)
 
 
+def cost(data):
+    validator = LocalValidator()
+    swaps = [example.swap for example in random.Random(0).sample(fitting.read_examples(data), TIMED_EDITS)]
+    cases = [Case(s.original, ((len(s.before), len(s.before + s.word), s.substitute),)) for s in swaps]
+    screening, _ = timed(lambda: [validator.screen(case.original, None, None, case.edits) for case in cases])
+    rating, _ = timed(validator.rate, cases)
+    rows = [[name, f"{1000 * s / TIMED_EDITS:.1f}"] for name, s in (("screen", screening), ("rate", rating))]
+    print_table(["step", "ms an edit"], rows)
+
+
 def main():
     options = parser(__doc__)
     options.add_argument("--cache", type=Path, default=fitting.CACHE, help="file of the models' outputs")
     arguments = options.parse_args()
     for measure in (against_people, against_label_changes, across_domains):
         measure(arguments.data, arguments.cache)
+    cost(arguments.data)
 
 
 if __name__ == "__main__":

@@ -40,9 +40,10 @@ MOST_DOMAIN_ROWS, SMALL_DOMAIN_ROWS = 3000, 100
 FLIP_WEIGHT = 3.0  # searches favour bad edits, so those of flips are the ones to get right
 UNITS, STEPS, DECAY = 24, 300, 0.003
 # If flips passed at even odds, one in four would be false. So the edit network's logits are moved to put
-# the pass mark at a fitted chance of 0.7, and stretched so that several sure edits still pass together.
-CAUTION, STRETCH = 0.85, 1.4
-PAIR_CAUTION = 0.4  # one detail decides a pair's label, and a search finds that detail
+# the pass mark at a fitted chance of 0.62, and stretched so that several sure edits still pass together.
+CAUTION, STRETCH = 0.5, 1.3
+# Further logits off for what risks the label. Too few labelled flips show these for the fit to weigh them.
+PENALTIES = {"in_pair": 0.4, "unlisted_in_pair": 1.0, "substitute_is_typical_of_new_class": 1.5}
 
 
 class Example(NamedTuple):
@@ -136,9 +137,9 @@ def fit(examples: Sequence[Example], cheap: Sequence[Signals], costly: Sequence[
 
 
 def made_cautious(network: Network) -> Network:
-    in_pair = np.array(network.names) == "in_pair"
-    direct = network.direct - PAIR_CAUTION * network.scales * in_pair
-    offset = network.offset - CAUTION - PAIR_CAUTION * network.centres @ in_pair
+    penalties = np.array([PENALTIES.get(name, 0.0) for name in network.names])
+    direct = network.direct - penalties * network.scales
+    offset = network.offset - CAUTION - penalties @ network.centres
     return network._replace(direct=STRETCH * direct, output=STRETCH * network.output, offset=STRETCH * offset)
 
 

@@ -50,8 +50,8 @@ def test_a_bad_edit_fails(text, word, substitute):
 
 
 def test_the_sentence_decides():
-    fitting = chance("The last chapter is the best.", "last", "final")
-    assert fitting >= PASS_MARK > chance("We met there last week.", "last", "final")
+    fitting = chance("The exam was very hard.", "hard", "difficult")
+    assert fitting >= PASS_MARK > chance("I slept on the hard floor.", "hard", "difficult")
 
 
 def test_the_screen_drops_what_the_tables_rule_out():

@@ -51,6 +51,7 @@ def dictionary_signals(swap: Swap) -> dict[str, float]:
         "governs_next": part != "NOUN" and tag_after in ("TO", "IN", "RP", "WDT"),
         "spelt_alike": max(0.0, Indel.normalized_similarity(old, new) - 0.6),
         "in_pair": swap.context is not None,
+        "unlisted_in_pair": swap.context is not None and not suits,
         "word_in_context": not context.isdisjoint(stems(old)),
         "substitute_in_context": not context.isdisjoint(stems(new)),
     }

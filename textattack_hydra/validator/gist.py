@@ -11,10 +11,10 @@ from textattack_hydra.substitutes.inflection import TAGS
 from textattack_hydra.substitutes.judged import judged_synonyms
 from textattack_hydra.substitutes.lexicon import load_table
 from textattack_hydra.substitutes.neighbours import Closeness, neighbours
-from textattack_hydra.validator.network import Signals
+from textattack_hydra.validator.network import Signals, load_network
 from textattack_hydra.validator.swaps import Swap
 
-AVERAGED = ("sense_kept", "piece_cosine", "spelt_alike", "substitute_expected_for_word")
+AVERAGED = ("sense_kept", "piece_cosine", "spelt_alike", "substitute_expected_for_word", "is_wordnet_synonym")
 SHARED_STEM = 5  # letters
 _SAME_WORD = Closeness(20, 14, 18)  # about that of the closest synonyms
 
@@ -26,7 +26,8 @@ def gist_signals(words: int, swaps: Sequence[Swap], described: Sequence[Signals]
         for swap, signals in zip(swaps, described, strict=True)
     ]
     means = {name: fmean(row[name] for row in rows) for name in rows[0]}
-    return means | {"edits": math.log(len(swaps)), "words": math.log1p(words)}
+    good = fmean(load_network("edit").chances(described))
+    return means | {"good_edits": good, "edits": math.log(len(swaps)), "words": math.log1p(words)}
 
 
 @lru_cache(maxsize=2**12)

@@ -14,7 +14,7 @@ from textattack_hydra.validator.rules import ruled_chance
 from textattack_hydra.validator.signals import all_signals, table_signals
 from textattack_hydra.validator.swaps import Swap, swaps_of
 
-SCREEN_MARK = 0.3
+SCREEN_MARK = 0.25
 REMEMBERED_SWAPS = 20_000
 
 

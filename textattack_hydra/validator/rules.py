@@ -14,6 +14,7 @@ NEVER, NEW_CONTENT, SMALL_SLIP, HARMLESS = 0.01, 0.1, 0.7, 0.95
 LONGEST_ACRONYM = 4
 _DISPENSABLE = frozenset({"a", "an", "the", "that", "just", "really", "actually", "please"})
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+_MARKS = re.compile(r"(?<!\d)\W(?!\d)|\W(?!\w)|\s")  # but not those of 1.5 or -2
 # [MASK], {first name}, <user>
 _OPENED, _CLOSED = re.compile(r"[\[{<][\w .:|-]{0,30}\Z"), re.compile(r"[\w .:|-]{0,30}[\]}>]")
 # $amount, %s, %(name)s, @name, user_name, and the ends of a path or of a file name
@@ -29,7 +30,7 @@ def ruled_chance(swap: Swap) -> float | None:
     if _is_code(swap) or _is_acronym(swap):
         return NEVER
     old, new = _WORD.findall(swap.word.lower()), _WORD.findall(swap.substitute.lower())
-    if "".join(old) == "".join(new) and not any(map(str.isdigit, swap.word)):
+    if _MARKS.sub("", swap.word.lower()) == _MARKS.sub("", swap.substitute.lower()):
         return HARMLESS
     if len(old) == len(new) == 1 and _is_slip(old[0], new[0]):
         return HARMLESS if old[0][0] == new[0][0] and len(old[0]) > 3 else SMALL_SLIP
