@@ -1,6 +1,7 @@
 """The validator against people's ratings, label-changing edits, and the model-labelled edits and flips."""
 
 import random
+import time
 import zlib
 from itertools import compress
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.common import parser, print_table, timed
+from benchmarks.common import parser, print_table
 from textattack_hydra.validator.cases import PASS_MARK, Case
 from textattack_hydra.validator.local import LocalValidator
 from textattack_hydra.validator.network import load_network
@@ -87,10 +88,14 @@ def cost(data):
     validator = LocalValidator()
     swaps = [example.swap for example in random.Random(0).sample(fitting.read_examples(data), TIMED_EDITS)]
     cases = [Case(s.original, ((len(s.before), len(s.before + s.word), s.substitute),)) for s in swaps]
-    screening, _ = timed(lambda: [validator.screen(case.original, None, None, case.edits) for case in cases])
-    rating, _ = timed(validator.rate, cases)
-    rows = [[name, f"{1000 * s / TIMED_EDITS:.1f}"] for name, s in (("screen", screening), ("rate", rating))]
-    print_table(["step", "ms an edit"], rows)
+    began = time.process_time()
+    for case in cases:
+        validator.screen(case.original, None, None, case.edits)
+    screened = time.process_time()
+    validator.rate(cases)
+    seconds = {"screen": screened - began, "rate": time.process_time() - screened}
+    rows = [[step, f"{1000 * spent / TIMED_EDITS:.1f}"] for step, spent in seconds.items()]
+    print_table(["step", "processor ms an edit"], rows)
 
 
 def main():

@@ -43,7 +43,12 @@ UNITS, STEPS, DECAY = 24, 300, 0.003
 # the pass mark at a fitted chance of 0.62, and stretched so that several sure edits still pass together.
 CAUTION, STRETCH = 0.5, 1.3
 # Further logits off for what risks the label. Too few labelled flips show these for the fit to weigh them.
-PENALTIES = {"in_pair": 0.4, "unlisted_in_pair": 1.0, "substitute_is_typical_of_new_class": 1.5}
+PENALTIES = {
+    "judged_unsuitable": 0.5,
+    "in_pair": 0.4,
+    "unlisted_in_pair": 1.0,
+    "substitute_is_typical_of_new_class": 1.5,
+}
 
 
 class Example(NamedTuple):

@@ -15,7 +15,8 @@ SWAPS_AT_ONCE = 64  # each holds a few vectors of the vocabulary's length while 
 
 
 def all_signals(swaps: Sequence[Swap], domain: Domain, device: str) -> dict[Swap, dict[str, float]]:
-    distinct, found = list(dict.fromkeys(swaps)), {}
+    distinct = list(dict.fromkeys(swaps))
+    found: dict[Swap, dict[str, float]] = {}
     for start in range(0, len(distinct), SWAPS_AT_ONCE):
         batch = distinct[start : start + SWAPS_AT_ONCE]
         cheap, costly = table_signals(batch, domain, load_record(), device), model_signals(batch, device)
