@@ -14,7 +14,7 @@ from benchmarks.common import parser, print_table
 from textattack_hydra.validator.cases import PASS_MARK, Case
 from textattack_hydra.validator.local import LocalValidator
 from textattack_hydra.validator.network import load_network
-from textattack_hydra.validator.record import pair_of, record_signals
+from textattack_hydra.validator.signals.record import pair_of, record_signals
 from tools import fit_validator as fitting
 
 FOLDS, TIMED_EDITS = 10, 128

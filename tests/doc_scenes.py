@@ -79,7 +79,7 @@ def _hardening():
 
 def _real_faults():
     _toy_audit("out/audit")
-    Path("decisions.json").write_text(json.dumps({"decisions": []}))
+    Path("hydratext-decisions.json").write_text(json.dumps({"decisions": []}))
 
 
 def _metrics():

@@ -26,9 +26,15 @@ from textattack_hydra.validator.cases import Case
 from textattack_hydra.validator.domain import Domain
 from textattack_hydra.validator.network import DATA, Network, Signals, standardise
 from textattack_hydra.validator.pairs import Difference
-from textattack_hydra.validator.record import RECORD_FILE, Record, load_record, pair_of, record_signals
 from textattack_hydra.validator.rules import ruled_chance
-from textattack_hydra.validator.signals import SWAPS_AT_ONCE, model_signals, table_signals
+from textattack_hydra.validator.signals.combined import SWAPS_AT_ONCE, model_signals, table_signals
+from textattack_hydra.validator.signals.record import (
+    RECORD_FILE,
+    Record,
+    load_record,
+    pair_of,
+    record_signals,
+)
 from textattack_hydra.validator.swaps import Swap, swaps_of
 
 LABELLED = Path(__file__).parent / "labelled"

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 
 from textattack_hydra.substitutes.synonyms.masked_model import load_masked_model
 from textattack_hydra.validator.cases import PASS_MARK, Case, Rating
-from textattack_hydra.validator.cloze import load_cloze
 from textattack_hydra.validator.domain import Domain
 from textattack_hydra.validator.network import load_network
-from textattack_hydra.validator.record import load_record
 from textattack_hydra.validator.rules import ruled_chance
-from textattack_hydra.validator.signals import all_signals, table_signals
+from textattack_hydra.validator.signals.cloze import load_cloze
+from textattack_hydra.validator.signals.combined import all_signals, table_signals
+from textattack_hydra.validator.signals.record import load_record
 from textattack_hydra.validator.swaps import Swap, swaps_of
 
 SCREEN_MARK = 0.25

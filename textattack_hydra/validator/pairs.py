@@ -8,10 +8,10 @@ from textattack_hydra.errors import SetupError
 from textattack_hydra.substitutes.word_diff import word_diff
 from textattack_hydra.validator.cases import PASS_MARK, Case
 from textattack_hydra.validator.domain import Domain
-from textattack_hydra.validator.gist import gist_signals
 from textattack_hydra.validator.network import Network, Signals, load_network
 from textattack_hydra.validator.rules import ruled_chance
-from textattack_hydra.validator.signals import all_signals
+from textattack_hydra.validator.signals.combined import all_signals
+from textattack_hydra.validator.signals.gist import gist_signals
 from textattack_hydra.validator.swaps import Swap, swaps_of
 
 Text = str | tuple[str, str]

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import cache
 
 import torch
-from transformers import AutoModelForMaskedLM, AutoTokenizer
+from transformers import AutoModelForMaskedLM
 
-from textattack_hydra.errors import SetupError
 from textattack_hydra.networks.inference import check_device, fast_inference, large_layers, length_batches
+from textattack_hydra.textattack_hydra.networks.pretrained import load_pretrained
 from textattack_hydra.validator.swaps import Swap
 
 MODEL = "FacebookAI/roberta-base"
@@ -21,14 +21,8 @@ class Cloze:
 
     def __init__(self, device: str) -> None:
         self._device = check_device(device)
-        try:
-            self._tokenizer = AutoTokenizer.from_pretrained(MODEL)
-            self._model = AutoModelForMaskedLM.from_pretrained(MODEL).to(self._device).eval()
-        except OSError as error:
-            raise SetupError(
-                f"The local validator needs the model {MODEL}, which could not be loaded. Run "
-                f"`hf download {MODEL}` with a network, or turn the validator off. ({error})"
-            ) from error
+        purpose = "the local validator, which --validator off leaves out"
+        self._model, self._tokenizer = load_pretrained(AutoModelForMaskedLM, MODEL, device, purpose)
         self._vectors = self._model.get_input_embeddings().weight.detach().cpu()
         self._centre = self._vectors.mean(0)
         self._layers = large_layers(self._model)

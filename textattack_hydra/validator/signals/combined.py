@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from textattack_hydra.substitutes.synonyms.masked_model import load_masked_model
-from textattack_hydra.validator.cloze import load_cloze
-from textattack_hydra.validator.dictionary import dictionary_signals
 from textattack_hydra.validator.domain import Domain
-from textattack_hydra.validator.fluency import fluency_signals
-from textattack_hydra.validator.record import Record, load_record, pair_of, record_signals
+from textattack_hydra.validator.signals.cloze import load_cloze
+from textattack_hydra.validator.signals.dictionary import dictionary_signals
+from textattack_hydra.validator.signals.fluency import fluency_signals
+from textattack_hydra.validator.signals.record import Record, load_record, pair_of, record_signals
+from textattack_hydra.validator.signals.vectors import vector_signals
 from textattack_hydra.validator.swaps import Swap
-from textattack_hydra.validator.vectors import vector_signals
 
 SWAPS_AT_ONCE = 64  # each holds a few vectors of the vocabulary's length while it is read
 

@@ -1,0 +1,1 @@
+"""What the validator knows of a swap, as named numbers."""
