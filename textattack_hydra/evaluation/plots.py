@@ -21,7 +21,7 @@ from textattack_hydra.evaluation import statistics
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 MARKERS = "osD^vPX<>"
-UNDER_ATTACK = "#c2491d"  # as in templates/report.css
+UNDER_ATTACK = "#d95f30"  # legible on the page's light theme and on its dark one
 STYLE: Any = {
     "text.parse_math": False,  # a $ in an attack's name is a $
     "axes.spines.top": False,
@@ -85,11 +85,13 @@ def accuracy_svg(examples: pd.DataFrame, cost: str) -> str:
         axes.fill_between(limits, accuracy, step="post", color=UNDER_ATTACK, alpha=0.08, lw=0, zorder=2)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.tick_params(which="both", length=0, pad=5, labelsize=9, labelcolor="#5b6470")
+        axes.grid(color="#808890", alpha=0.22)
         if by_words:
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         else:
             _query_axis(axes)
-        figure.savefig(drawing, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        figure.savefig(drawing, format="svg", metadata=no_metadata, transparent=True)
     return "<svg" + drawing.getvalue().partition("<svg")[2]
 
 

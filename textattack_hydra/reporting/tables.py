@@ -14,7 +14,8 @@ from rich.text import Text
 
 from textattack_hydra.files.tables import write_sheet
 from textattack_hydra.messages import counted, printable
-from textattack_hydra.reporting.wording import caveats
+from textattack_hydra.reporting.kinds import kind_results
+from textattack_hydra.reporting.wording import caveats, headline
 
 SIGNIFICANT = 0.05
 
@@ -42,6 +43,8 @@ COLUMNS = (
     Column("grammar_error_rise", "Rise in grammar errors %", 1, 100, quality="grammar"),
     Column("grammar_errors_added", "Errors added per text", 2, quality="grammar"),
 )
+BROKEN_ALONE = Column("success_rate", "Success alone %", 1, 100)
+KIND_HEADINGS = ("Kind of edit", BROKEN_ALONE.heading, "Rows tested")
 LATEX_ESCAPES = str.maketrans(
     {
         **{character: "\\" + character for character in "#$%&_{}"},
@@ -72,11 +75,16 @@ def write_tables(folder: Path, summary: dict[str, Any], examples: pd.DataFrame) 
 
 def print_table(summary: dict[str, Any]) -> None:
     console = _console()
+    if len(summary["attacks"]) == 1:
+        title, detail = map(printable, headline(summary))
+        console.print(Text.assemble((title, "bold"), "\n", detail, "\n"))
     columns = _columns(summary)
     for part in ([c for c in columns if not c.quality], [c for c in columns if c.quality]):
         if part:
             rows = [(name, [_cell(each, c) for c in part]) for name, each in summary["attacks"].items()]
             print_grid(["Attack", *(column.heading for column in part)], rows)
+    if kinds := _kind_rows(summary):
+        print_grid(KIND_HEADINGS, kinds)
     for warning in _warnings(summary):
         console.print(Text(printable(warning), "bold yellow"))
     for note in _notes(summary):
@@ -126,6 +134,20 @@ def _cell(figures: dict[str, Any], column: Column) -> Cell:
     return value + "†" * (p is not None and p < SIGNIFICANT), interval
 
 
+def _kind_rows(summary: dict[str, Any]) -> list[tuple[str, list[Cell]]]:
+    return [
+        (
+            kind.name if len(summary["attacks"]) == 1 else f"{attack}: {kind.name}",
+            [
+                estimate_cell(kind.rate, BROKEN_ALONE) if kind.tested else ("not tested", ""),
+                (f"{kind.tested:,} of {kind.rate['n']:,}", ""),
+            ],
+        )
+        for attack in summary["attacks"]
+        for kind in kind_results(summary, attack)
+    ]
+
+
 def _warnings(summary: dict[str, Any]) -> list[str]:
     """Each caveat once, with the attacks that it concerns unless it concerns all."""
     concerned: dict[str, list[str]] = {}
@@ -165,13 +187,23 @@ def _markdown(summary: dict[str, Any]) -> str:
     def escape(text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|&~$#!]", r"\\\g<0>", printable(text))
 
+    def grid(headings: Sequence[str], rows: Iterable[tuple[str, Sequence[Cell]]]) -> str:
+        lines = [headings, [":--", *["--:"] * (len(headings) - 1)]]
+        lines += [[escape(name), *(" ".join(cell).strip() for cell in cells)] for name, cells in rows]
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+    blocks = []
+    if len(summary["attacks"]) == 1:
+        title, detail = map(escape, headline(summary))
+        blocks.append(f"**{title}.** {detail}")
     columns = _columns(summary)
-    rows = [["Attack", *(column.heading for column in columns)], [":--", *["--:"] * len(columns)]]
-    for name, figures in summary["attacks"].items():
-        rows.append([escape(name), *(" ".join(_cell(figures, column)).strip() for column in columns)])
+    rows = [(name, [_cell(each, column) for column in columns]) for name, each in summary["attacks"].items()]
+    blocks.append(grid(["Attack", *(column.heading for column in columns)], rows))
+    if kinds := _kind_rows(summary):
+        blocks.append(grid(KIND_HEADINGS, kinds))
     notes = [f"- **{escape(warning)}**" for warning in _warnings(summary)]
     notes += [f"- {escape(note)}" for note in _notes(summary)]
-    return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", *notes, ""])
+    return "\n\n".join([*blocks, "\n".join(notes)]) + "\n"
 
 
 def _latex(summary: dict[str, Any]) -> str:

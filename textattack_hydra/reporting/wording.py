@@ -2,10 +2,20 @@
 
 from typing import Any, NamedTuple
 
-import pandas as pd
-
 from textattack_hydra.messages import counted
+from textattack_hydra.reporting.kinds import kind_results, words_for
 from textattack_hydra.stops import Stop
+
+# Classes that read well in "the spam that you catch".
+MASS_NOUNS = ("spam", "phishing", "fraud", "abuse", "hate", "harassment", "toxicity", "malware", "profanity")
+
+
+class Phrases(NamedTuple):
+    """A headline for each case, with gaps. The page's script fills them again after each decision."""
+
+    titles: dict[str, str]
+    details: dict[str, str]
+    fields: dict[str, str]  # the gaps that no decision changes, users' own text among them
 
 
 class Headline(NamedTuple):
@@ -27,46 +37,74 @@ def caveats(summary: dict[str, Any], attack: str) -> list[str]:
         ("error", "left out of every figure"),
     ]:
         for reason, number in figures["stop_reasons"][status].items():
-            if not Stop(reason).settles:
+            if not Stop(reason).settles and not (reason == Stop.BUDGET_SPENT and _is_budget_real(summary)):
                 notes.append(f"{counted(number, 'row')} {Stop(reason).wording}, {effect}.")
-    if counts["doubtful"]:
-        notes.append(
-            f"{counted(counts['doubtful'], 'row')} had only doubtful flips, which are not counted as faults."
-        )
-    return notes
+    # A rejected break is kept among its row's doubtful flips, and has had its note above.
+    if doubtful := counts["doubtful"] - figures["stop_reasons"]["failure"].get(Stop.REJECTED, 0):
+        notes.append(f"{counted(doubtful, 'row')} had only doubtful flips, which are not counted as faults.")
+    return notes + [each.gap for each in kind_results(summary, attack) if each.gap]
 
 
-def headline(figures: dict[str, Any], examples: pd.DataFrame, labelled: bool) -> Headline:
-    counts = figures["counts"]
-    noun = "correct prediction" if labelled else "prediction"
-    attacked = counted(counts["attacked"], noun)
-    if not counts["attacked"]:
-        return Headline(
-            "No row was attacked",
-            "This run says nothing about the model's robustness. Check the labels and the rows listed below.",
-        )
-    held = sum(
-        number for reason, number in figures["stop_reasons"]["failure"].items() if Stop(reason).settles
+def headline(summary: dict[str, Any]) -> Headline:
+    """Of a run with one attack."""
+    [figures] = summary["attacks"].values()
+    counts, rate = figures["counts"], figures["success_rate"]
+    held = sum(rows for reason, rows in figures["stop_reasons"]["failure"].items() if Stop(reason).settles)
+    if _is_budget_real(summary):
+        held = summary["verdict"]["held"]
+    case = "broken" if counts["success"] else "unbroken" if counts["attacked"] else "unattacked"
+    is_untested = counts["failure"] - held > max(counts["success"], held)
+    titles, details, fields = headline_phrases(summary)
+    fields |= {part: percent(rate[part], 0) for part in ("value", "low", "high")}
+    fields["broken"] = f"{counts['success']:,}"
+    return Headline(
+        titles["untested" if is_untested else case].format(**fields), details[case].format(**fields)
     )
-    untested = counts["failure"] - held > max(counts["success"], held)
-    if counts["success"]:
-        broken = examples[examples["success"]]
-        words, queries = (
-            int(broken[cost].quantile(0.5, interpolation="higher"))
-            for cost in ("words_changed", "queries_to_success")
-        )
-        title = f"Swapping words broke {percent(figures['success_rate']['value'], 0)} of {noun}s"
-        detail = (
-            f"The attack flipped {counts['success']:,} of {attacked}. A typical broken row has "
-            f"{counted(words, 'word')} changed, and first flipped at query {queries:,}."
-        )
-    else:
-        title = "No attack succeeded"
-        detail = (
-            f"The attack flipped none of {attacked}. That is no proof of robustness: "
-            "a larger budget or other substitutes may do better."
-        )
-    return Headline("Too many rows went untested to judge the model" if untested else title, detail)
+
+
+def headline_phrases(summary: dict[str, Any]) -> Phrases:
+    settings = summary["settings"]
+    [(attack, figures)] = summary["attacks"].items()
+    evaded, target = settings.get("evade"), settings.get("target")
+    noun = "correct prediction" if settings["labelled"] else "prediction"
+    kinds = [each.name for each in kind_results(summary, attack) if each.tested] or settings["edits"]
+    cause = words_for(kinds[0]).cause if len(kinds) == 1 else "Small edits"
+    fields = {
+        "attacked": counted(figures["counts"]["attacked"], noun if evaded is None else "flagged row"),
+        "cap": f"{settings['max_modification_rate'] * 100:.3g}%",
+    }
+    title, action = f"{cause} broke {{value}} of {noun}s", "flipped {broken} of {attacked}"
+    if evaded is not None:
+        fields["evaded"] = evaded if str(evaded).lower() in MASS_NOUNS else f"“{evaded}” text"
+        title = "{value} of the {evaded} that you catch can be made to pass"
+        action = "got {broken} of {attacked} past the model"
+    elif target is not None:
+        fields["target"] = "the target class" if isinstance(target, dict) else f"“{target}”"
+        title = f"{cause} turned {{value}} of {noun}s into {{target}}"
+        action = "turned {broken} of {attacked} into {target}"
+    limit = "by changing at most {cap} of a text's words"
+    titles = {
+        "broken": title,
+        "unbroken": "No attack succeeded",
+        "unattacked": "No row was attacked",
+        "untested": "Too many rows went untested to judge the model",
+    }
+    details = {
+        "broken": f"The attack {action} {limit}. The 95% interval is {{low}} to {{high}}.",
+        "unbroken": f"The attack {action.replace('{broken}', 'none')} {limit}. The 95% interval reaches "
+        "{high}, and a larger budget or other kinds of edit may do better.",
+        "unattacked": "This run says nothing about the model's robustness. Check the labels and the rows.",
+    }
+    return Phrases(titles, details, fields)
+
+
+def _is_budget_real(summary: dict[str, Any]) -> bool:
+    """Whether the user said that no attacker could ask more, so that a row which outlasts it has held."""
+    return bool(summary.get("verdict", {}).get("attackers_budget"))
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def percent(share: float | None, decimals: int = 1) -> str:
