@@ -66,6 +66,26 @@ def success(row, changed=1, queries=50, original=TEXT, swaps=None, **fields):
     return record(row, "success", "converged", **defaults | fields)
 
 
+def edit(text, original, substitute, kind):
+    """With an empty `original`, the substitute is appended."""
+    start = text.index(original) if original else len(text)
+    span = {"start": start, "end": start + len(original)}
+    return span | {"original": original, "substitute": substitute, "kind": kind}
+
+
+def broken_by(row, kind, old, new, original=TEXT, **fields):
+    """A success with one edit of any kind."""
+    edits = [edit(original, old, new, kind)]
+    adversarial = original[: edits[0]["start"]] + new + original[edits[0]["end"] :]
+    defaults = {"edits": edits, "adversarial": adversarial, "progress": [[50, 1]], "front": []}
+    return success(row, original=original, **defaults | {"kinds": {kind: True}} | fields)
+
+
+def doubtful(row, swaps, original=TEXT, **fields):
+    flip = {"edits": edits_of(original, swaps), "label": "negative", "validity": 0.2}
+    return failure(row, "doubtful", original=original, doubtful=[flip], **fields)
+
+
 def failure(row, stop_reason="converged", queries=200, **fields):
     return record(row, "failure", stop_reason, queries=queries, **fields)
 

@@ -1,46 +1,58 @@
-import pytest
-from fake_runs import error, failure, misclassified, success, summarise, write_run
+from fake_runs import broken_by, error, failure, misclassified, record, success, write_run
 
-from textattack_hydra.evaluation.metrics import load_examples
-from textattack_hydra.evaluation.weaknesses import by_class, fragile_words
-from textattack_hydra.reporting.wording import headline, percent
+from textattack_hydra.evaluation.verdict import Demand
+from textattack_hydra.evaluation.weaknesses import by_class, fragile_words, weaker_than_the_rest
 from textattack_hydra.store.run import read_run
 
 
-@pytest.mark.parametrize(
-    ("records", "title"),
-    [
-        ([success(1), failure(2)], "broke 50% of correct predictions"),
-        ([failure(1)], "No attack succeeded"),
-        ([misclassified(1), error(2)], "No row was attacked"),
-        ([failure(1, "no substitutes")], "untested"),
-        ([success(1), failure(2, "timed out"), failure(3, "timed out")], "untested"),
-    ],
-)
-def test_the_verdict_claims_only_what_the_run_showed(tmp_path, records, title):
-    figures = summarise(write_run(tmp_path, records))["attacks"]["hydratext"]
-    assert title in headline(figures, load_examples(tmp_path), labelled=True).title
+def read(folder, records):
+    return read_run(write_run(folder, records)).records
 
 
-def test_rounding_never_turns_some_into_none_or_most_into_all():
-    shares = [0, 0.001, 0.005, 0.5, 0.996, 1]
-    assert [percent(each, 0) for each in shares] == ["0%", "under 1%", "under 1%", "50%", "over 99%", "100%"]
-
-
-def test_classes_come_weakest_first_without_bad_rows(tmp_path):
-    records = [failure(1, label="negative"), success(2), misclassified(3), error(4, "bad row", label="-1")]
-    found = [
-        (each["name"], each["clean_accuracy"]["value"], each["turned_into"])
-        for each in by_class(load_examples(write_run(tmp_path, records)))
+def classes_of(folder, counts):
+    """`counts` maps each class to its broken rows and its held rows."""
+    rows = [
+        (make, name)
+        for name, (broken, held) in counts.items()
+        for make in [success] * broken + [failure] * held
     ]
-    assert found == [("positive", 0.5, "negative"), ("negative", 1, None)]
+    records = [make(row, label=name) for row, (make, name) in enumerate(rows, 1)]
+    return by_class(read(folder, records), Demand())
 
 
-def test_a_fragile_word_counts_once_a_row_in_any_case(tmp_path):
+def test_classes_leave_out_bad_rows_and_the_targets_own(tmp_path):
+    records = [failure(1, label="negative"), success(2), misclassified(3), error(4, "bad row", label="-1")]
+    records.append(record(5, "skipped", "already at target", label="ham", target="ham"))
+    classes = by_class(read(tmp_path, records), Demand())
+    found = [(each.name, each.failed, each.turned_into) for each in classes]
+    assert found == [("positive", 2, "negative"), ("negative", 0, None)]
+
+
+def test_one_unlucky_row_does_not_lead_the_classes(tmp_path):
+    classes = classes_of(tmp_path, {"a": (1, 0), "b": (3, 9), "c": (9, 3)})
+    assert [each.name for each in classes] == ["c", "b", "a"]
+
+
+def test_a_class_is_weaker_only_beyond_chance(tmp_path):
+    assert weaker_than_the_rest(classes_of(tmp_path, {"a": (7, 3), "b": (4, 6)})) == []
+    assert weaker_than_the_rest(classes_of(tmp_path, {"a": (20, 0)})) == []
+    [weak] = weaker_than_the_rest(classes_of(tmp_path, {"a": (9, 1), "b": (4, 26)}))
+    assert weak.name == "a"
+
+
+def test_a_row_counts_under_each_of_its_labels(tmp_path):
+    records = read(tmp_path, [success(1, label="a | b"), failure(2, label="b"), failure(3, label="(none)")])
+    rows = {each.name: each.settled for each in by_class(records, Demand(), multi_label=True)}
+    assert rows == {"a": 1, "b": 2, "(none)": 1}
+    assert by_class(records, Demand())[0].name == "a | b"
+
+
+def test_a_fragile_word_recurs_and_counts_once_a_row_in_any_case(tmp_path):
     records = [
         success(1, original="Good , good and fine", swaps={"Good": "Nice", "good": "nice", "fine": "okay"}),
-        success(2, swaps={"good": "decent"}),
+        *(success(row, swaps={"good": "decent"}) for row in (2, 3)),
+        *(broken_by(row, "padding", "", " Thanks.") for row in (4, 5, 6)),
     ]
-    [word] = fragile_words(read_run(write_run(tmp_path, records)).records, limit=1)
-    assert (word.word, word.rows, word.alone) == ("good", 2, 1)
-    assert word.substitutes == {"nice": 1, "decent": 1}
+    [word] = fragile_words(read(tmp_path, records), limit=5)
+    assert (word.word, word.rows, word.alone) == ("good", 3, 2)
+    assert word.substitutes == {"nice": 1, "decent": 2}

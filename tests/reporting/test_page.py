@@ -1,102 +1,135 @@
-import os
-import shutil
+import csv
 
 import pytest
-from fake_runs import error, failure, success, summarise, write_run
+from fake_runs import TEXT, broken_by, error, failure, misclassified, record, success
 
-from textattack_hydra.evaluation.metrics import load_examples
-from textattack_hydra.reporting.page import write_page
-from textattack_hydra.store.run import read_run
+from textattack_hydra.evaluation.verdict import Demand
 
 MARKUP = "<script>x</script> good"
 
 
-def report(folder, records, **settings):
-    write_run(folder, records, **settings)
-    return write_page(read_run(folder), summarise(folder), load_examples(folder))
-
-
-@pytest.fixture
-def browser():
-    binary, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (binary and driver):
-        pytest.skip("needs chromium and chromedriver on PATH")
-    webdriver = pytest.importorskip("selenium.webdriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = binary
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    options.add_argument("--headless")
-    for feature in "gpu", "quic", "background-networking", "component-update", "sync":
-        options.add_argument(f"--disable-{feature}")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chromium:
-        yield chromium
-
-
-def test_a_reader_can_browse_the_examples_and_users_text_stays_text(tmp_path, browser):
+def test_users_text_stays_text_on_the_page_and_in_an_export(reader, page_of, tmp_path):
     records = [
-        success(1, original=MARKUP, swaps={"good": "<b>nice"}, label="<i>a", id="<img src=x>"),
-        success(2, original="=1+1 great", swaps={"great": "big"}),
+        success(1, original=MARKUP, swaps={"good": "<b>nice"}, label="<i>a&b", id="<img src=x>"),
+        success(2, original='=1+1 "great",\nso', swaps={"great": "big"}, id=" @x"),
         success(3, original="😀😀 fine 👍🏽 good!", changed=2, context="<!-- a premise"),
         error(4, error="<u>HTTP 500"),
-        *(failure(row, "timed out") for row in range(5, 31)),
+        *(failure(row, "timed out") for row in range(5, 18)),
     ]
-    browser.get(report(tmp_path, records, model="</title><script>x</script>").as_uri())
+    reader.open(page_of(tmp_path, records, model="</title><script>x</script>", evade="<u>{value}"))
+    assert reader.texts(".edited .text")[0] == "<script>x</script> <b>nice"
+    assert reader.texts("article del") == ["good", "great", "fine", "good"]
+    assert reader.text(".first .text") == "<!-- a premise"
+    reader.click("#more")
+    assert reader.run("return document.querySelectorAll('script, img, u, article b, article i').length") == 2
+    reader.click(".front summary")
+    assert reader.texts(".front td") == [
+        "0",
+        "Not flipped",
+        "0.050",
+        "",
+        "1",
+        "Flipped",
+        "1.000",
+        "good → <b>nice",
+    ]
+    reader.click("#classes tr:last-child > th a")
+    reader.wait_for(lambda: reader.texts("article .link") == ["id <img src=x>"])
 
-    def find(selector):
-        return browser.find_elements("css selector", selector)
+    reader.click("#clear")
+    reader.click("#outcome [value=broke]")
+    with reader.download("#export").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["id"] for row in rows] == ["<img src=x>", "' @x", "3"]
+    assert [row["edited"] for row in rows[1:]] == ['\'=1+1 "big",\nso', "😀😀 okay 👍🏽 decent!"]
 
-    def texts(selector):
-        return [each.get_attribute("textContent") for each in find(selector)]
 
-    assert texts("article .text")[:3] == [MARKUP + "<b>nice", "=1+1 greatbig", "<!-- a premise"]
-    assert texts("article del") == ["good", "great", "fine", "good"]
-    assert texts("#classes tbody th") == ["<i>a", "positive"]
-    assert len(find("article")) == 20
-    find("#more")[0].click()
-    assert len(find("article")) == 30
-    assert (len(find("script")), find("img, u, article b, article i")) == (2, [])
+def test_kinds_are_a_filter_and_disguised_characters_are_shown(reader, page_of, tmp_path):
+    records = [
+        broken_by(1, "typos", "film", "flim", kinds={"typos": True, "lookalikes": True}, label="a | b"),
+        broken_by(2, "lookalikes", "cast", "c\u0430\u202est", label="b"),
+        broken_by(3, "lookalikes", "", "\u200d"),
+        broken_by(4, "padding", "", " See you soon." * 60),
+    ]
+    kinds = ["synonyms", "typos", "lookalikes", "padding"]
+    reader.open(page_of(tmp_path, records, edits=kinds, multi_label=True))
+    assert reader.texts(".edited .text")[3] == TEXT + " See you soon." * 60
+    assert reader.texts("#kinds tr:last-child > :is(td, th:has(a))")[:2] == ["synonyms", "Not tested"]
+    reader.click("#kinds a")
+    reader.wait_for(lambda: reader.texts("article .link") == ["id 2", "id 3", "id 1"])
+    drawn = """return [...document.querySelectorAll('.lookalike, .invisible')].map((each) =>
+        getComputedStyle(each, each.className === 'invisible' ? '::before' : '::after').content)"""
+    assert reader.run(drawn) == ['"U+0430"', '"U+202E"', '"U+200D"']
+    assert "cyrillic small letter a" in reader.texts("article")[0]
+    reader.click("#class [value=b]")
+    assert reader.texts("article .link") == ["id 2", "id 1"]
 
-    find("[data-word=good]")[0].click()
-    assert texts("#found") == ["2 of 30 rows"]
-    find("#word")[0].click()
-    find("#outcome [value=untested]")[0].click()
-    assert texts("#found") == ["26 of 30 rows"]
-    find("#outcome option")[0].click()
-    find("#search")[0].send_keys("=1+1 GR")
-    assert texts("article ins") == ["big"]
 
-    browser.implicitly_wait(5)  # the front is drawn by an event that follows the click
-    find("summary")[0].click()
-    assert texts("details td") == ["0", "Not flipped", "0.050", "", "1", "Flipped", "1.000", "greatbig"]
-    assert browser.get_log("browser") == []  # which is also where a blocked request would show
+def test_ten_thousand_rows_stay_quick(reader, page_of, tmp_path):
+    records = [success(row, original=f"{TEXT} {row}") for row in range(1, 10_001)]
+    reader.open(page_of(tmp_path, records), "#example=9000")
+    assert (reader.texts("article .link")[0], len(reader.texts("article"))) == ("id 9000", 10)
+    milliseconds = reader.run("""const start = performance.now();
+        byId('search').value = 'music 77';
+        byId('search').dispatchEvent(new Event('input'));
+        document.querySelector('[data-choice=false]').click();
+        return performance.now() - start""")
+    assert milliseconds < 3000  # far more than it needs, for a busy machine
+    assert "of 111 rows" in reader.text("#found")
+    assert reader.texts("#tally a") == ["10,000 unsettled"]
 
 
 @pytest.mark.parametrize(
     ("records", "headline"), [([failure(1)], "No attack succeeded"), ([], "No row was attacked")]
 )
-def test_a_run_without_successes_says_so(tmp_path, records, headline):
-    assert f"<h1>{headline}</h1>" in report(tmp_path, records).read_text("utf-8")
+def test_a_run_without_successes_says_so(reader, page_of, tmp_path, records, headline):
+    reader.open(page_of(tmp_path, records))
+    assert reader.text("h1") == headline
 
 
-def test_a_run_without_labels_does_not_speak_of_accuracy(tmp_path):
-    page = report(tmp_path, [success(1), failure(2)], labelled=False).read_text("utf-8")
+def test_a_run_without_labels_does_not_speak_of_accuracy(page_of, tmp_path):
+    page = page_of(tmp_path, [success(1), failure(2)], labelled=False).read_text("utf-8")
     assert "Predictions unchanged under attack" in page
     assert "Accuracy" not in page
 
 
-def test_the_page_gives_the_accuracy_if_untested_rows_had_broken(tmp_path):
-    page = report(tmp_path, [success(1), failure(2), failure(3), failure(4, "timed out")]).read_text("utf-8")
+def test_the_figures_agree_with_the_verdict_on_exempt_and_unsettled_rows(page_of, tmp_path):
+    records = [success(1), failure(2), failure(3, "timed out"), misclassified(4)]
+    records += [record(row, "skipped", "already at target", target="positive") for row in range(5, 20)]
+    page = page_of(tmp_path, records, Demand(0.9), target="positive").read_text("utf-8")
+    assert "Accuracy under attack is at most 50.0%" in page
     assert "<b>75.0%</b>" in page
-    assert "50.0% if the untested rows count as broken" in page
+    assert "<b>25.0% to 50.0%</b>" in page
+    assert "leave out 15 rows of the target" in page
 
 
-def test_half_a_surrogate_pair_does_not_cost_the_report(tmp_path):
-    records = [success(1, id="\ud83d", original="good \ud83d", swaps={"good": "\ud83d"})]
-    assert "<td>\\ud83d</td>" in report(tmp_path, records).read_text("utf-8")
+def test_a_pass_is_shown_only_if_there_was_a_gate(page_of, tmp_path):
+    assert "passed the gate" in page_of(tmp_path, [failure(1)], Demand(0)).read_text("utf-8")
+    assert 'id="verdict"' not in page_of(tmp_path, [failure(1)], Demand()).read_text("utf-8")
 
 
-def test_the_order_of_records_changes_nothing(tmp_path):
+@pytest.mark.parametrize(
+    ("settings", "sentence"),
+    [
+        ({"validator": "off"}, "nothing checked that the edits keep the meaning"),
+        ({"validator": "local"}, "A validator checked"),
+        ({"threshold": 0.8}, "judged at a threshold of 0.8."),
+        ({"threshold": {"spam": 0.9}}, "0.9 for “spam”"),
+        ({"target": {"a": ["b", "c"]}}, "“a” to “b” or “c”"),
+        ({"evade": "spam"}, "1 row of the class “spam”"),
+        ({"edits": ["synonyms", "typos"]}, "did not try synonyms, forms, lookalikes and padding"),
+    ],
+)
+def test_the_first_screen_says_what_was_tested(page_of, tmp_path, settings, sentence):
+    page = page_of(tmp_path, [failure(1, kinds={"typos": False})], **settings).read_text("utf-8")
+    assert sentence in page.partition("</header>")[0]
+
+
+def test_half_a_surrogate_pair_does_not_cost_the_report(page_of, tmp_path):
+    records = [success(1, id="\ud83d", original="good \ud83d", swaps={"good": "\ud83d"}, label="\ud83d")]
+    assert ">\\ud83d</a>" in page_of(tmp_path, records).read_text("utf-8")
+
+
+def test_the_order_of_records_changes_nothing(page_of, tmp_path):
     records = [success(1, swaps={"good": "nice"}), success(2, swaps={"good": "decent"}), failure(3)]
-    assert report(tmp_path / "a", records).read_bytes() == report(tmp_path / "b", records[::-1]).read_bytes()
+    assert page_of(tmp_path, records).read_bytes() == page_of(tmp_path, records[::-1]).read_bytes()

@@ -1,7 +1,7 @@
 import csv
 
 import pytest
-from fake_runs import error, failure, success, summarise, write_run
+from fake_runs import broken_by, error, failure, success, summarise, write_run
 from markdown_it import MarkdownIt
 
 from textattack_hydra.evaluation.metrics import load_examples
@@ -77,3 +77,18 @@ def test_the_table_names_the_checker_and_admits_unmeasured_successes(tmp_path, c
     terminal = capsys.readouterr().out
     assert "Grammar: Harper" in terminal
     assert "grammar figures cover 1 of 2 successes" in terminal
+
+
+def test_the_headline_and_the_kinds_are_in_the_terminal_and_the_markdown(tmp_path, capsys):
+    records = [broken_by(1, "typos", "film", "flim", kinds={"typos": True, "forms": False})]
+    records += [failure(row, kinds={"typos": False}) for row in (2, 3, 4)]
+    tabulate(tmp_path, records, edits=["synonyms", "typos", "forms"])
+    markdown = (tmp_path / "table.md").read_text("utf-8")
+    assert "| typos | 25.0 [4.6, 69.9] | 4 of 4 |" in markdown
+    assert MarkdownIt().enable("table").render(markdown).count("<table>") == 2
+    for text in capsys.readouterr().out, markdown.replace("|", ""):
+        text = " ".join(text.split())
+        assert "Small edits broke 25% of correct predictions" in text
+        assert "synonyms not tested 0 of 4" in text
+        assert "“synonyms” were not tested on any row" in text
+        assert "“forms” were tested on only 1 of 4 attacked rows" in text
