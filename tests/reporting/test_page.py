@@ -100,7 +100,7 @@ def test_the_figures_agree_with_the_verdict_on_exempt_and_unsettled_rows(page_of
     assert "Accuracy under attack is at most 50.0%" in page
     assert "<b>75.0%</b>" in page
     assert "<b>25.0% to 50.0%</b>" in page
-    assert "leave out 15 rows of the target" in page
+    assert "leave out 15 rows whose class is the target" in page
 
 
 def test_a_pass_is_shown_only_if_there_was_a_gate(page_of, tmp_path):
@@ -116,13 +116,18 @@ def test_a_pass_is_shown_only_if_there_was_a_gate(page_of, tmp_path):
         ({"threshold": 0.8}, "judged at a threshold of 0.8."),
         ({"threshold": {"spam": 0.9}}, "0.9 for “spam”"),
         ({"target": {"a": ["b", "c"]}}, "“a” to “b” or “c”"),
-        ({"evade": "spam"}, "1 row of the class “spam”"),
+        ({"evade": "spam"}, "attacked only the class “spam”"),
         ({"edits": ["synonyms", "typos"]}, "did not try synonyms, forms, lookalikes and padding"),
     ],
 )
 def test_the_first_screen_says_what_was_tested(page_of, tmp_path, settings, sentence):
     page = page_of(tmp_path, [failure(1, kinds={"typos": False})], **settings).read_text("utf-8")
     assert sentence in page.partition("</header>")[0]
+
+
+def test_a_disguised_substitute_is_spelt_out_in_the_table_of_words(page_of, tmp_path):
+    records = [broken_by(row, "lookalikes", "cast", "c\u0430\u200bst") for row in (1, 2, 3)]
+    assert "<td>c‹U+0430›‹U+200B›st</td>" in page_of(tmp_path, records).read_text("utf-8")
 
 
 def test_half_a_surrogate_pair_does_not_cost_the_report(page_of, tmp_path):

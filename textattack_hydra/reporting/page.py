@@ -52,7 +52,7 @@ def _findings(run: Run, summary: dict[str, Any], examples: pd.DataFrame) -> dict
     demand = msgspec.convert(verdict, Demand)
     # Rows are counted as the gate counts them, so that the page and the verdict agree.
     standings = [(record, standing(record, demand)) for record in run.records]
-    tally = Counter(stands for _, stands in standings)
+    tally: Counter[str] = Counter(stands for _, stands in standings)
     tally["unsettled"] += run.manifest.rows - len(run.records)
     exempt = [record.row for record, stands in standings if stands == "exempt"]
     gated = examples[~examples["row"].isin(exempt)]
@@ -98,6 +98,17 @@ def _leading(classes: list[weaknesses.ClassResult]) -> list[weaknesses.ClassResu
     return [each for each in classes[:LEADING_CLASSES] if each.failed >= weaknesses.FEWEST_SHOWN]
 
 
+def _visible(text: str, original: str = "") -> str:
+    """With code points for what cannot be seen, and for foreign letters put into a plain `original`."""
+    was_plain = bool(original) and original.isascii()
+    return "".join(
+        f"‹U+{ord(each):04X}›"
+        if not each.isprintable() or (was_plain and each.isalpha() and not each.isascii())
+        else each
+        for each in text
+    )
+
+
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),
@@ -112,7 +123,7 @@ def _environment() -> Environment:
         thousands="{:,.0f}".format,
         words_for=words_for,
         address=lambda filters: "#" + urlencode(filters, errors="replace"),
-        visible=lambda text: "".join(each if each.isprintable() else f"‹U+{ord(each):04X}›" for each in text),
+        visible=_visible,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "sort_keys": True}
     return environment

@@ -25,7 +25,7 @@ OUTCOMES = {
     "held": "Held",
     "unsettled": "Unsettled",
     "wrong": "Wrong already",
-    "exempt": "In the target class",
+    "exempt": "Left alone",
     "error": "Error",
 }
 

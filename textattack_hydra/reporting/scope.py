@@ -16,12 +16,12 @@ def tested(run: Run, summary: dict[str, Any]) -> list[str]:
     rows = counted(manifest.rows, "row")
     if manifest.is_sample:
         rows = f"a sample of {rows}" + (f" from {manifest.eligible_rows:,}" if manifest.eligible_rows else "")
-    if settings.get("evade") is not None:
-        rows += f" of the class “{settings['evade']}”"
     seen = "only the model's labels" if settings.get("mode") == "decision" else "the model's scores"
     lines = [f"The audit covers {rows}."]
+    if settings.get("evade") is not None:
+        lines.append(f"It attacked only the class “{settings['evade']}”.")
     if kinds := _tried_kinds(summary):
-        lines[0] += f" It tried {listed(kinds)}."
+        lines.append(f"It tried {listed(kinds)}.")
     lines.append(f"The search saw {seen}, and could ask up to {settings['budget']:,} queries for each row.")
     if isinstance(threshold := settings.get("threshold"), dict):
         each = few(f"{value:g} for “{name}”" for name, value in threshold.items())
@@ -51,7 +51,8 @@ def untested(run: Run, summary: dict[str, Any], tally: Counter[str]) -> list[str
     if settings.get("evade") is not None:
         lines.append("Rows of other classes were left alone, so this page says nothing of false alarms.")
     if tally["exempt"]:
-        lines.append(f"The figures leave out {counted(tally['exempt'], 'row')} of the target's own class.")
+        exempt = counted(tally["exempt"], "row")
+        lines.append(f"The figures leave out {exempt} whose class is the target, or was not attacked.")
     if any(record.context is not None for record in run.records):
         lines.append("The first text of each pair was never edited.")
     if protected := settings.get("protect"):

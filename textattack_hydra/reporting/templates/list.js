@@ -10,7 +10,7 @@ const GROUPS = {
   held: "Rows that held",
   unsettled: "Rows that neither broke nor held",
   wrong: "Rows that the model got wrong before any edit",
-  exempt: "Rows of the target's own class",
+  exempt: "Rows of a class that was not attacked",
   error: "Rows that ended in an error",
 };
 const EVERY_INVISIBLE = new RegExp(INVISIBLE, "gu");
