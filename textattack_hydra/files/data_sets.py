@@ -51,7 +51,13 @@ def load_split(source: str) -> tuple[Any, dict[str, list[str]]]:
                 f"{name}:{config + ':' if config else ''}{list(data)[-1]}."
             )
         (data,) = data.values()
-    return data, {
+    return data, class_names_of(data)
+
+
+def class_names_of(data: Any) -> dict[str, list[str]]:
+    import datasets
+
+    return {
         column: feature.names
         for column, feature in data.features.items()
         if isinstance(feature, datasets.ClassLabel)

@@ -19,6 +19,7 @@ from textattack_hydra.errors import SetupError
 from textattack_hydra.files.atomic import replacing
 from textattack_hydra.files.data_sets import load_split, names_data_set
 from textattack_hydra.files.headers import delimited_grid, is_blank, name_key, workbook_grid
+from textattack_hydra.files.in_memory import is_in_memory, read_object, rows_of, source_name
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
@@ -68,8 +69,11 @@ def cell_value(cell: Any) -> str:
     return str(int(float(text.replace(",", ".")))) if _WHOLE_NUMBER.fullmatch(text) else text
 
 
-def open_table(source: str | Path, expected: Collection[str], encoding: str | None = None) -> Table:
-    """Open a file or a data set. `expected` column names tell the header from a title above it."""
+def open_table(source: Any, expected: Collection[str], encoding: str | None = None) -> Table:
+    """Open a file, a data set or an object. `expected` column names tell the header from a title above it."""
+    if is_in_memory(source):
+        header, rows, class_names = read_object(source)
+        return Table(source_name(source), header, partial(iter, rows), class_names)
     path = Path(source).expanduser()
     if not path.is_file():
         if not names_data_set(source):
@@ -86,8 +90,10 @@ def open_table(source: str | Path, expected: Collection[str], encoding: str | No
                 str(path), pyarrow.parquet.read_schema(path).names, partial(_parquet, path.absolute())
             )
         if ending in _JSON_LINES:
-            read = partial(_json_lines, path, open_text)
-            return Table(str(path), list(dict.fromkeys(name for row in read() for name in row)), read)
+            array = _json_array(path, open_text) if ending == ".json" else None
+            read = partial(_json_lines, path, open_text) if array is None else partial(iter, array)
+            header = list(dict.fromkeys(name for row in read() for name in row))
+            return Table(str(path), header, read, dialect=partial(dict, is_array=array is not None))
         keys = set(map(name_key, expected))
         if ending in _SEPARATORS:
             grid = delimited_grid(path, open_text, _SEPARATORS[ending], keys)
@@ -114,9 +120,9 @@ def write_table(
         else:
             with _open_text(draft, "w", "utf-8") as text:
                 if ending in _JSON_LINES:
-                    for line in lines:
-                        cells = dict(zip(header, line, strict=True))
-                        text.write(json.dumps(cells, ensure_ascii=False, default=str) + "\n")
+                    objects = (dict(zip(header, line, strict=True)) for line in lines)
+                    for content in [list(objects)] if (dialect or {}).get("is_array") else objects:
+                        text.write(json.dumps(content, ensure_ascii=False, default=str) + "\n")
                 else:
                     writer = csv.writer(text, **dialect or {"delimiter": _SEPARATORS[ending]})
                     writer.writerow(header)
@@ -178,6 +184,17 @@ def _explaining_failures(source: str | Path) -> Iterator[None]:
         ) from error
     except (OSError, EOFError, ValueError, csv.Error, zlib.error) as error:
         raise SetupError(f"{source} cannot be read: {error}") from error
+
+
+def _json_array(path: Path, open_text: Callable[[], IO[str]]) -> list[Cells] | None:
+    with open_text() as text:
+        if not next(filter(None, map(str.strip, text)), "").startswith("["):
+            return None
+    with open_text() as text:
+        try:
+            return rows_of(json.load(text), str(path))
+        except RecursionError as error:
+            raise SetupError(f"{path} is nested too deeply to be a table.") from error
 
 
 def _json_lines(path: Path, open_text: Callable[[], IO[str]]) -> Iterator[Cells]:

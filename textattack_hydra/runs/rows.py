@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from itertools import chain
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.files.headers import MAX_TEXT_CHARACTERS, name_key
@@ -38,6 +37,11 @@ class Row(NamedTuple):
     id: str
     texts: tuple[str, ...]  # one, or two for a pair
     label: str | None  # None without a label column, "" when blank
+
+    @property
+    def content(self) -> str:
+        """The same wherever the row stands in its file, and whatever its id."""
+        return hashlib.blake2b(json.dumps([self.texts, self.label]).encode(), digest_size=12).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -105,13 +109,13 @@ class Rows:
         return label
 
 
-def open_rows(source: str | Path, columns: Columns = Columns(), encoding: str | None = None) -> Rows:
-    """Open a file, or a Hugging Face data set named as `name[:config][:split]`."""
+def open_rows(source: Any, columns: Columns = Columns(), encoding: str | None = None) -> Rows:
+    """Open a file, a Hugging Face data set named as `name[:config][:split]`, or data in memory."""
     given = [name for name in astuple(columns) if name and name_key(name) != ABSENT]
     expected = [*given, *_TEXT_NAMES, *_LABEL_NAMES, *_ID_NAMES, *chain(*_PAIRS)]
     table = open_table(source, expected, encoding)
     if not table.header:
-        raise SetupError(f"{source} is empty.")
+        raise SetupError(f"{table.source} is empty.")
     return Rows(table, columns)
 
 

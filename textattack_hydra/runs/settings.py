@@ -10,6 +10,7 @@ from textattack_hydra.catalogue import look_up
 from textattack_hydra.defaults import DEFAULT_BATCH_SIZE, MAX_MODIFICATION_RATE, OFF, QUERY_BUDGET, check_rate
 from textattack_hydra.edits import KINDS, SYNONYMS
 from textattack_hydra.errors import SetupError
+from textattack_hydra.files.in_memory import source_name
 from textattack_hydra.options import check_ranges, option, take_options
 from textattack_hydra.runs.rows import Columns
 from textattack_hydra.victims.hosted.options import RemoteOptions, describe_remote, public_url
@@ -25,6 +26,7 @@ class DataOptions:
     id_column: str | None = option(None, "column that names each row")
     encoding: str | None = option(None, "encoding of a text file that is not UTF-8")
     rows: int | None = option(None, "attack this many rows, drawn at random by the seed", least=1)
+    per_class: int | None = option(None, "attack at most this many rows of each class", least=1)
     min_words: int | None = option(None, "leave out rows whose edited text is shorter", least=0)
     max_words: int | None = option(None, "leave out rows whose edited text is longer", least=1)
 
@@ -56,6 +58,7 @@ class AttackOptions:
     decisions: str | None = option(None, "file of your decisions, saved from a report", recorded=False)
     similarity: Any = option("minilm", "encoder that breaks ties: minilm, use, a Hub name or a folder")
     target: Any = option(None, "class to reach, or LABEL=CLASS pairs, with CLASS|CLASS for a draw")
+    evade: str | None = option(None, "attack only the rows of this class, until they are no longer flagged")
     max_modification_rate: float = option(
         MAX_MODIFICATION_RATE, "largest share of words that a success may change"
     )
@@ -110,6 +113,7 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
         if (classes := options.pop("classes", None)) is not None:
             classes = list(map(str, classes))
         remote = RemoteOptions(classes=tuple(classes or ()), **take_options(RemoteOptions, options))
+        data = source_name(data)  # rows that are in memory must reach neither the manifest nor a worker
         return cls(data=data, model=model, attacks=attacks, classes=classes, remote=remote, **options)
 
     def __post_init__(self) -> None:
