@@ -13,7 +13,7 @@ def audit(**options: Any) -> int:
     summary = textattack_hydra.audit(**options)
     _print_run(summary, options["out"])
     verdict = summary["verdict"]
-    if verdict["outcome"] != "passed" or verdict["fail_under"] is not None:
+    if verdict["outcome"] != "passed" or verdict["gated"]:
         print(f"{verdict['outcome'].capitalize()}: {verdict['reason']}")
     return {"passed": PASSED, "weak": WEAK, "broken": BROKEN}[verdict["outcome"]]
 

@@ -23,7 +23,7 @@ from textattack_hydra.evaluation.options import MetricOptions
 from textattack_hydra.messages import printable
 from textattack_hydra.runs.settings import OPTION_GROUPS
 
-DATA_HELP = "CSV, TSV, JSON Lines, Parquet or Excel file, or a Hub data set as NAME[:CONFIG][:SPLIT]"
+DATA_HELP = "CSV, TSV, JSON, JSON Lines, Parquet or Excel file, or a Hub data set as NAME[:CONFIG][:SPLIT]"
 MODEL_HELP = "Hub name, folder, file.py:name, or the URL of a hosted model"
 ATTACK_HELP = "any attack of compare (default: the fast search)"
 
@@ -64,19 +64,13 @@ def build_parser() -> argparse.ArgumentParser:
     choices = parser.add_subparsers(required=True, metavar="COMMAND")
 
     audit = _command(choices, "audit", commands.audit)
+    _add_gate_arguments(audit.add_argument_group("gate"))
     _add_run_arguments(audit, AUDIT_DEFAULTS)
     audit.add_argument("--attack", help=ATTACK_HELP)
-    audit.add_argument(
-        "--fail-under", type=float, metavar="N", help="exit with 1 if accuracy under attack is lower (0 to 1)"
-    )
-    audit.add_argument(
-        "--attackers-budget",
-        action="store_true",
-        help="a row that outlasts --budget has held: no attacker has more",
-    )
 
     compare = _command(choices, "compare", commands.compare)
     _add_run_arguments(compare)
+    compare.usage = "%(prog)s DATA --model MODEL --out DIR --attacks A,B,... [options]"
     compare.add_argument(
         "--attacks",
         required=True,
@@ -130,7 +124,28 @@ def _command(choices: Any, name: str, command: Callable[..., int | None]) -> arg
     return parser
 
 
+def _add_gate_arguments(gate: Any) -> None:
+    floor = {"type": float, "metavar": "N"}
+    gate.add_argument("--fail-under", **floor, help="exit with 1 if accuracy under attack is lower (0 to 1)")
+    gate.add_argument("--class-fail-under", **floor, help="the same, for each class")
+    gate.add_argument(
+        "--baseline", metavar="RUN", help="an earlier audit: take its rows and settings, exit with 1 if worse"
+    )
+    gate.add_argument(
+        "--attackers-budget",
+        action="store_true",
+        help="a row that outlasts --budget has held: no attacker has more",
+    )
+    gate.add_argument(
+        "--clean-rows",
+        type=int,
+        metavar="N",
+        help="further rows to ask about unedited, for a later --baseline",
+    )
+
+
 def _add_run_arguments(parser: argparse.ArgumentParser, defaults: Mapping[str, Any] | None = None) -> None:
+    parser.usage = "%(prog)s DATA --model MODEL --out DIR [options]"
     parser.add_argument("data", help=DATA_HELP)
     parser.add_argument("--model", required=True, help=MODEL_HELP)
     parser.add_argument("--out", required=True, metavar="DIR", help="the run folder; running again resumes")

@@ -1,6 +1,6 @@
 """A run folder's figures, tables, plots and page, from its records alone."""
 
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,10 @@ from textattack_hydra.evaluation.plots import write_plots
 from textattack_hydra.evaluation.quality import add_quality
 from textattack_hydra.evaluation.verdict import Demand, judge
 from textattack_hydra.files.atomic import write_json
-from textattack_hydra.options import take_options
+from textattack_hydra.reporting.markdown import write_markdown
 from textattack_hydra.reporting.page import write_page
 from textattack_hydra.reporting.tables import write_tables
+from textattack_hydra.runs.baseline import Earlier
 from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
@@ -22,13 +23,14 @@ from textattack_hydra.store.decisions import add_decisions
 from textattack_hydra.store.folder import refuse_overwriting
 from textattack_hydra.store.ledger import LEDGER, read_ledger
 from textattack_hydra.store.manifest import MANIFEST, read_manifest
+from textattack_hydra.store.roster import BASELINE, ROSTER
 from textattack_hydra.store.run import Run, read_run
-from textattack_hydra.store.summary import PAGE, SUMMARY, WITHDRAWN, read_summary
+from textattack_hydra.store.summary import MARKDOWN, PAGE, SUMMARY, WITHDRAWN, read_summary
 from textattack_hydra.validator.decisions import Decisions
 from textattack_hydra.victims.ledger import Ledger
 
 OUTPUTS = (
-    *("results.jsonl", "quality.jsonl", LEDGER, SUMMARY, PAGE, "examples.csv"),
+    *("results.jsonl", "quality.jsonl", LEDGER, SUMMARY, PAGE, "examples.csv", MARKDOWN, ROSTER, BASELINE),
     *("table.md", "table.tex", "table.csv", "success_by_*.png", "words_by_queries.png"),
 )
 
@@ -57,6 +59,8 @@ def write_findings(
     summary = summarise(run, examples) | {"queries_sent": dict(read_ledger(run.folder))}
     summary |= {"verdict": verdict} if verdict else {}
     write_json(run.folder / SUMMARY, summary)
+    if verdict:
+        write_markdown(run, summary)
     write_tables(run.folder, summary, examples)
     write_plots(run.folder, examples)
     if len(summary["attacks"]) == 1:
@@ -65,21 +69,23 @@ def write_findings(
 
 
 def attack_and_report(
-    data: str | Path,
-    model: Any,
-    attacks: Sequence[str] | None,
+    data: Any,
+    settings: Settings,
     out: Path,
-    options: dict[str, Any],
+    metrics: MetricOptions,
     demand: Demand | None = None,
+    baseline: Earlier | None = None,
+    clean_rows: int | None = None,
 ) -> dict[str, Any]:
-    metrics = MetricOptions(**take_options(MetricOptions, options))
-    settings = Settings.of(data, model, attacks, **options)
-    sample = Sample(open_rows(data, settings.columns, settings.encoding), settings)
+    """With a `demand`, it is an audit."""
+    sample = Sample(open_rows(data, settings.columns, settings.encoding), settings, baseline=baseline)
     refuse_overwriting(out, MANIFEST, OUTPUTS)
     # torch takes seconds to import, so files are checked first.
+    from textattack_hydra.runs.roster import write_roster
     from textattack_hydra.runs.run import attack_sample
 
-    attack_sample(settings, sample, out, Ledger(settings.max_queries))
+    afterwards = None if demand is None else partial(write_roster, settings, sample, out, clean_rows)
+    attack_sample(settings, sample, out, Ledger(settings.max_queries), afterwards)
     run = read_run(out)
     return write_findings(run, metrics, settings.device, None if demand is None else _verdict(run, demand))
 

@@ -1,7 +1,7 @@
 """Estimates with 95% intervals, and paired tests. A figure that cannot be had is None, never NaN."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypedDict
 
 import numpy as np
@@ -56,6 +56,20 @@ def rise(before: ArrayLike, after: ArrayLike) -> Estimate:
 def mcnemar(ours: ArrayLike, theirs: ArrayLike) -> PairedTest:
     """McNemar's exact test of two paired yes-or-no outcomes."""
     return _paired(ours, theirs, lambda unequal: stats.binomtest(int((unequal > 0).sum()), len(unequal)))
+
+
+def chance_of_decline(before: Sequence[bool], after: Sequence[bool]) -> float:
+    """A one-sided p for paired outcomes: the smaller of McNemar's exact test and Fisher's.
+
+    McNemar's sees a small shift among many rows. Fisher's sees a few rows that are all lost.
+    """
+    rows, old, new = len(before), sum(before), sum(after)
+    if new >= old:
+        return 1.0
+    lost = sum(was and not now for was, now in zip(before, after, strict=True))
+    gained = lost - (old - new)
+    paired = stats.binom.cdf(gained, lost + gained, 0.5)
+    return float(min(paired, stats.hypergeom.cdf(new, 2 * rows, old + new, rows)))
 
 
 def wilcoxon(ours: ArrayLike, theirs: ArrayLike) -> PairedTest:

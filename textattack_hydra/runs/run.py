@@ -1,7 +1,7 @@
 """A whole run: check the set-up, attack what is not yet in the folder, and write each record as it ends."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
 from importlib.metadata import version
@@ -15,9 +15,10 @@ from textattack_hydra.catalogue import look_up
 from textattack_hydra.errors import RunHalted, SetupError
 from textattack_hydra.messages import printable
 from textattack_hydra.runs import resuming
-from textattack_hydra.runs.checks.setup import Checked, check_setup
+from textattack_hydra.runs.checks.setup import Checked, Plan, check_setup
 from textattack_hydra.runs.checks.watch import ModelChanged
 from textattack_hydra.runs.loading import model_prints, open_substitutes, open_victim
+from textattack_hydra.runs.roster import keep_baseline
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.scheduling.runner import Job, Runner
 from textattack_hydra.runs.scheduling.workers import run_on_workers
@@ -29,19 +30,30 @@ from textattack_hydra.store.manifest import MANIFEST, Manifest
 from textattack_hydra.store.records import Record
 from textattack_hydra.validator.decisions import Decisions
 from textattack_hydra.victims.ledger import Ledger
+from textattack_hydra.victims.victim import Victim
 
 PACKAGES = ("textattack-hydra", "textattack", "transformers", "sentence-transformers", "torch", "numpy")
 SECONDS_A_LOG_LINE = 30
 QUERIES_AN_EXAMPLE = 500  # of a capped run's allowance, kept for each example that is started
 
 
-def attack_sample(settings: Settings, sample: Sample, out: Path, ledger: Ledger) -> None:
+def attack_sample(
+    settings: Settings,
+    sample: Sample,
+    out: Path,
+    ledger: Ledger,
+    afterwards: Callable[[Plan, Victim], None] | None = None,
+) -> None:
     described = settings.describe() | ({"attacks": list(settings.attacks)} if settings.attacks else {})
     prints = {
         "data": sample.rows.fingerprint,
         "substitutes": resuming.table_fingerprint(settings.substitutes),
+        "baseline": sample.baseline.fingerprint if sample.baseline else "none",
     }
     given = Decisions.read(settings.decisions) if settings.decisions else Decisions()
+    if sample.baseline:
+        sample.baseline.refuse_other_substitutes(prints["substitutes"])
+        given = sample.baseline.decisions.then(read_decisions(out)).then(given)
     with ExitStack() as held:
 
         def take_folder() -> None:
@@ -68,10 +80,13 @@ def attack_sample(settings: Settings, sample: Sample, out: Path, ledger: Ledger)
                 raise SetupError(f"Another run has written to {out} meanwhile.")
             manifest.write(out / MANIFEST)
         add_decisions(out, given)
+        keep_baseline(sample, out)
         if not settings.quiet:
             print(*map(printable, checked.notes), sep="\n", file=sys.stderr)
         if resuming.is_by_this_package(earlier or manifest):
             _attack_the_rest(settings, sample, Results(out), runner, of_model, ledger)
+        if afterwards:
+            afterwards(checked.plan, victim)
 
 
 def _attack_the_rest(
@@ -85,7 +100,13 @@ def _attack_the_rest(
     results.drop(lambda record: decided(record, runner.plan.decisions).is_retried)
     attacks = runner.plan.attacks
     total, done = len(sample) * len(attacks), len(results.done)
-    jobs = (Job(row, name) for row in sample for name in attacks if (row.number, name) not in results.done)
+    earlier = sample.baseline.records if sample.baseline else {}
+    jobs = (
+        Job(row, name, earlier.get(row.number))
+        for row in sample
+        for name in attacks
+        if (row.number, name) not in results.done
+    )
     if done == total:
         return
     if settings.uses_ray:

@@ -2,15 +2,17 @@
 
 import hashlib
 import heapq
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator
 from os import stat
 from os.path import expanduser, isfile
 
 from textattack_hydra.errors import RunHalted, SetupError
+from textattack_hydra.runs.baseline import Earlier
 from textattack_hydra.runs.rows import Row, Rows
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.substitutes.words import find_words
+from textattack_hydra.victims.classes import class_key
 
 PROBE_ROWS = 100
 PROBE_ROWS_A_LABEL = 10
@@ -22,33 +24,32 @@ LONGEST_ROWS = 2
 class Sample:
     """Rows are drawn by a rank that the seed gives each, so a smaller sample is part of a larger one."""
 
-    def __init__(self, rows: Rows, settings: Settings, left_out: Container[int] = ()) -> None:
-        self.rows, self._settings, self._left_out = rows, settings, left_out
+    def __init__(
+        self, rows: Rows, settings: Settings, left_out: Container[int] = (), baseline: Earlier | None = None
+    ) -> None:
+        self.rows, self._settings, self._left_out, self.baseline = rows, settings, left_out, baseline
+        if settings.per_class and not rows.columns.label:
+            raise SetupError(f"--per-class needs labels, and {rows.table.source} has no label column.")
+        if baseline:
+            baseline.find_rows(rows)
         self.probe: list[Row] = []  # a fair sample, also of the rows beyond --rows
-        self._count, ranks, longest = 0, [], list[Row]()
-        self._stamp = _stamp(rows)
+        self._stamp, longest = _stamp(rows), list[Row]()
         by_label: dict[str | None, list[Row]] = defaultdict(list)
         for row in self._eligible(rows):
-            self._count += 1
             self._keep(self.probe, row, PROBE_ROWS)
             self._keep(by_label[row.label], row, PROBE_ROWS_A_LABEL)
             longest = heapq.nlargest(
                 LONGEST_ROWS, [*longest, row], key=lambda each: sum(map(len, each.texts))
             )
-            if settings.rows:
-                ranks.append(self._rank(row))
-                if len(ranks) > 4 * settings.rows:
-                    ranks = heapq.nsmallest(settings.rows, ranks)
             if len(by_label) > MOST_LABELS:
                 raise SetupError(
                     f"The column {rows.columns.label!r} has more different values than the limit of "
                     f"{MOST_LABELS:,} classes. Name the right one with --label-column."
                 )
-        if not self._count:
+        if not by_label:
             raise SetupError(f"No row of {settings.data} is within --min-words and --max-words.")
-        self.eligible, self.labels = self._count, [label for label in by_label if label is not None]
-        self._count = min(self._count, settings.rows or self._count)
-        self._last_rank = sorted(ranks)[self._count - 1] if ranks else None
+        self.labels = [label for label in by_label if label is not None]
+        self.narrow(lambda row: True)
         self.probe = heapq.nsmallest(PROBE_ROWS, self.probe, key=self._rank)
         # Rare labels must be seen too, or their mapping would go unchecked.
         each = max(1, min(PROBE_ROWS_A_LABEL, 2 * PROBE_ROWS // len(by_label)))
@@ -56,15 +57,47 @@ class Sample:
         extra = dict.fromkeys([*longest, *heapq.nsmallest(MOST_EXTRA_ROWS, rare, key=self._rank)])
         self.extra = [row for row in extra if row not in self.probe]
 
+    def narrow(self, keeps: Callable[[Row], bool]) -> None:
+        """Draw the sample again, from the rows kept. The rows that the checks try stay as they are."""
+        settings, sizes = self._settings, Counter[str | None]()
+        renamed = {class_key(str(label)): str(name) for label, name in (settings.label_map or {}).items()}
+        limit = None if self.baseline else settings.per_class or settings.rows
+        groups: dict[str, list[tuple[bytes, int]]] = defaultdict(list)
+        for row in filter(keeps, self._eligible(self.rows)):
+            sizes[row.label] += 1
+            if not self.baseline or row.number in self.baseline.records:
+                label = class_key(row.label or "") if settings.per_class else ""
+                group = groups[class_key(renamed.get(label, label))]
+                group.append((self._rank(row), row.number))
+                if limit and len(group) > 4 * limit:
+                    group[:] = heapq.nsmallest(limit, group)
+        if not groups:
+            raise SetupError(f"No row of {settings.data} is of the class to attack.")
+        drawn = sorted(each for group in groups.values() for each in sorted(group)[:limit])
+        self._drawn = {number for _, number in drawn[: settings.rows]}
+        self.eligible = sizes.total()
+        self.sizes = {label: size for label, size in sizes.items() if label is not None}
+
     def __len__(self) -> int:
-        return self._count
+        return len(self._drawn)
 
     def __iter__(self) -> Iterator[Row]:
-        last = self._last_rank
-        for row in self._eligible(row for row in self.rows if last is None or self._rank(row) <= last):
-            if _stamp(self.rows) != self._stamp:
-                raise RunHalted(f"{self.rows.table.source} changed during the run. Restore it to go on.")
-            yield row
+        return self._numbered(self._drawn)
+
+    def with_further(self, count: int) -> Iterator[Row]:
+        """The sample and so many more rows of any class, or else the rows that the baseline knows."""
+        if self.baseline:
+            return self._numbered(self.baseline.asked)
+        others = (row for row in self._eligible(self.rows) if row.number not in self._drawn)
+        further = heapq.nsmallest(count, ((self._rank(row), row.number) for row in others))
+        return self._numbered(self._drawn | {number for _, number in further})
+
+    def _numbered(self, numbers: Container[int]) -> Iterator[Row]:
+        for row in self.rows:
+            if row.number in numbers:
+                if _stamp(self.rows) != self._stamp:
+                    raise RunHalted(f"{self.rows.table.source} changed during the run. Restore it to go on.")
+                yield row
 
     def _eligible(self, rows: Iterable[Row]) -> Iterator[Row]:
         low, high = self._settings.min_words, self._settings.max_words

@@ -40,6 +40,7 @@ def decided(record: Record, decisions: Decisions) -> Record:
             "edits": [],
             "progress": [],
             "kinds": {},
+            "replayed": False,
         }
         record = replace(
             record, status="failure", stop_reason=Stop.REJECTED, proven_minimal=False, validity=None, **lost

@@ -64,6 +64,10 @@ class Manifest(Provenance, frozen=True, kw_only=True):
             self.rows < self.eligible_rows if self.eligible_rows else self.rows == self.settings.get("rows")
         )
 
+    @property
+    def has_baseline(self) -> bool:
+        return self.fingerprints.get("baseline", "none") != "none"
+
     def add_overridden(self, checks: list[str], path: Path) -> None:
         if new := [name for name in checks if name not in self.overridden]:
             msgspec.structs.replace(self, overridden=self.overridden + new).write(path)

@@ -43,6 +43,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     near_miss: FrontMember | None = None  # of a failure, the edited text that came closest to a flip
     unanswered: int = 0  # edited texts that got no class
     proven_minimal: bool = False
+    replayed: bool = False  # whether the success is a baseline's fault that the fresh search missed
     seconds: float = 0.0
     error: str | None = None
 

@@ -7,7 +7,7 @@ from typing import Any
 from textattack_hydra.files.atomic import write_json
 from textattack_hydra.store.manifest import MANIFEST
 
-SUMMARY, PAGE = "summary.json", "report.html"
+SUMMARY, PAGE, MARKDOWN = "summary.json", "report.html", "summary.md"
 WITHDRAWN = "The last audit into this folder did not finish, so its records decide nothing."
 
 
@@ -26,5 +26,6 @@ def withdraw_verdict(folder: Path) -> None:
         write_json(
             folder / SUMMARY, summary | {"verdict": verdict | {"outcome": "broken", "reason": WITHDRAWN}}
         )
-        if verdict["fail_under"] is not None:
+        (folder / MARKDOWN).unlink(missing_ok=True)
+        if verdict.get("gated") or verdict["fail_under"] is not None:
             (folder / PAGE).unlink(missing_ok=True)

@@ -24,6 +24,7 @@ from textattack_hydra.messages import printable
 from textattack_hydra.networks.encoders import CosineSimilarity, load_encoder
 from textattack_hydra.runs.checks.setup import Plan
 from textattack_hydra.runs.checks.watch import Watch
+from textattack_hydra.runs.replay import with_replay
 from textattack_hydra.runs.rows import Row
 from textattack_hydra.runs.scheduling.pool import Pool
 from textattack_hydra.runs.settings import Settings
@@ -39,6 +40,7 @@ RECENT_TEXTS = 256  # whose slots are kept, since every attack on a row needs th
 class Job(NamedTuple):
     row: Row
     attack: str
+    earlier: Record | None = None  # a baseline's record of the row
 
     def record(self, **fields: Any) -> Record:
         row, text = self.row, self.row.texts[-1]
@@ -131,8 +133,12 @@ class Runner:
             finding = attack_example(
                 example, task, gate, self._search(job.attack), rate, settings.seed, validation
             )
+            fresh = finding
+            if job.earlier and job.earlier.edits:
+                finding = with_replay(fresh, job.earlier, example, task, gate, self.plan.decisions)
             causes = [self._explain(error) for error in finding.unanswered if error]
             record = partial(job.record, error=next(iter(causes), None), **_fields(example, finding))
+            record = partial(record, replayed=finding.edits != fresh.edits)
         except (SetupError, RunHalted):
             raise
         except VictimError as error:

@@ -1,0 +1,66 @@
+"""An audit's roster. Clean accuracy costs one query a row, so it is taken on more rows than were attacked."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from textattack_hydra.files.atomic import write_json
+from textattack_hydra.runs.baseline import unwritten_options
+from textattack_hydra.runs.checks.setup import Plan
+from textattack_hydra.runs.rows import Row
+from textattack_hydra.runs.sample import Sample
+from textattack_hydra.runs.settings import Settings
+from textattack_hydra.store.records import Record, read_records
+from textattack_hydra.store.roster import BASELINE, ROSTER, Entry, Roster, read_stored
+from textattack_hydra.victims.answers import victim_input
+from textattack_hydra.victims.victim import Victim
+
+ROWS_AT_ONCE = 512
+
+
+def write_roster(
+    settings: Settings, sample: Sample, out: Path, clean_rows: int | None, plan: Plan, victim: Victim
+) -> None:
+    victim, class_of = replace(plan.prepare(victim), purpose="accuracy"), plan.labels.class_of
+    records = {record.row: record for record in read_records(out)}
+    if clean_rows is None:  # at most as much again as the attack cost, and nothing where queries are dear
+        is_dear = settings.is_hosted or settings.max_queries
+        clean_rows = 0 if is_dear else sum(record.queries for record in records.values())
+    earlier = read_stored(out / ROSTER, Roster)
+    known = {entry.row: entry.right for entry in earlier.entries} if earlier else {}
+    entries: list[Entry] = []
+    waiting: list[tuple[Entry, Row]] = []
+    for row in sample.with_further(clean_rows if sample.rows.columns.label else 0):
+        record = records.get(row.number)
+        entry = Entry(row.number, row.id, row.content, class_of(row.label) or row.label)
+        entries.append(entry)
+        if not row.label or not row.texts[-1].strip():
+            continue
+        # A model that has no such class, as after a retraining without it, cannot be right.
+        entry.right = _was_right(record, known.get(row.number)) if class_of(row.label) else False
+        if entry.right is None:
+            waiting.append((entry, row))
+    sizes = Counter[str]()
+    for label, size in sample.sizes.items():
+        sizes[class_of(label) or label] += size
+    try:
+        for start in range(0, len(waiting), ROWS_AT_ONCE):
+            batch = waiting[start : start + ROWS_AT_ONCE]
+            answers = victim.ask_exactly([victim_input(row.texts) for _, row in batch])
+            for (entry, _), answer in zip(batch, answers, strict=True):
+                entry.right = None if answer.label is None else answer.label == entry.label
+    finally:  # the answers that were paid for are kept for a resume
+        write_json(out / ROSTER, msgspec.to_builtins(Roster(entries, sizes, unwritten_options(settings))))
+
+
+def keep_baseline(sample: Sample, out: Path) -> None:
+    if sample.baseline:
+        write_json(out / BASELINE, msgspec.to_builtins(sample.baseline.copy))
+
+
+def _was_right(record: Record | None, otherwise: bool | None) -> bool | None:
+    if record is None or record.predicted is None:
+        return otherwise
+    return record.was_attacked or record.predicted == record.label
