@@ -19,7 +19,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
 
 from textattack_hydra import audit, compare, write_review
-from toys import ROWS, TABLE, TOY_OPTIONS, toy_labels, toy_scores, write_rows
+from toys import ROWS, TABLE, TOY_OPTIONS, WEAK_ROWS, toy_labels, toy_scores, write_rows
 
 ROOT = Path(__file__).parents[1]
 # transformers takes a folder before a Hub model of the same name, so the blocks run as they are written.
@@ -71,6 +71,10 @@ def _data():
     write_rows(Path("reviews.csv"), header=("review", "verdict"))
 
 
+def _gate():
+    write_rows(Path("test.csv"), WEAK_ROWS)
+
+
 def _hardening():
     _toy_audit("out/audit")
 
@@ -102,6 +106,7 @@ def _runs():
 
 SCENES = {
     "docs/data.md": _data,
+    "docs/gate.md": _gate,
     "docs/hardening.md": _hardening,
     "docs/metrics.md": _metrics,
     "docs/review.md": _review,
