@@ -6,12 +6,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from textattack_hydra import audit
-from textattack_hydra.evaluation.verdict import Demand, judge
 from textattack_hydra.reporting.markdown import as_text
 from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
-from textattack_hydra.store.run import read_run
 from toys import TOY_OPTIONS, breaking, holding, on_edits, toy_labels, toy_scores
 
 STURDY = [(f"good, great and lovely film {n}", "positive") for n in range(30)]
@@ -64,15 +62,14 @@ def test_a_narrowed_sample_is_drawn_again_and_keeps_its_probe():
     assert ([row.label for row in sample], len(sample), sample.eligible) == (["positive"] * 10, 10, 20)
     assert {row.label for row in sample.probe} == {"positive", "negative"}
     assert len(list(sample.with_further(999))) == 100
+    assert len(list(sample.with_further(7))) == len(sample) + 7
 
 
-def test_rows_that_a_filter_never_caught_are_left_out(gate, tmp_path):
-    gate(rows=STURDY + [("a little film", "positive")] * 10, classes=["negative", "positive"])
-    run = read_run(tmp_path / "out")
-    run.manifest.settings["evade"] = "positive"
-    verdict = judge(run, Demand(0.9))
-    assert (verdict.outcome, verdict.rows) == ("passed", 30)
-    assert "10 not caught before any change" in verdict.reason
+def test_a_filter_gains_nothing_by_missing_rows(gate):
+    rows = STURDY + [("a little film", "positive")] * 10
+    verdict = gate(rows=rows, fail_under=0.9, evade="positive", classes=["negative", "positive"])
+    assert verdict["outcome"] == "weak"
+    assert "10 missed already" in verdict["reason"]
 
 
 def test_users_text_stays_text_in_markdown(gate, tmp_path):

@@ -31,7 +31,7 @@ FRENCH = ["Le menu est excellent et le service rapide", "Une table sale et un me
 def test_the_toy_is_weak_and_the_verdict_says_what_was_tested(gate):
     verdict = gate()
     assert (verdict["outcome"], verdict["held"], verdict["rows"]) == ("weak", 5, 20)
-    assert "Of 20 rows, under swaps of up to 25% of the words: 5 held, 15 broke." in verdict["reason"]
+    assert "Of 20 rows, under synonyms on up to 25% of the words: 5 held, 15 broke." in verdict["reason"]
     assert gate(fail_under=0.25)["outcome"] == "passed"
 
 

@@ -12,6 +12,11 @@ from toys import TOY_OPTIONS, Counting, records_of, toy_scores, write_rows
 
 ROWS = [("it is a good little film", "positive"), ("it is a dull little film", "negative")]
 OPTIONS = TOY_OPTIONS | {"classes": ["negative", "positive"]}
+MISFIT = {
+    "original": "a film",
+    "edits": [{"start": 0, "end": 1, "original": "b", "substitute": "c"}],
+    "real": True,
+}
 SEARCHES = ["hydratext-fast", "hydratext-fast-decision", "hydratext", "hydratext-decision", "ls", "pwws"]
 
 
@@ -135,11 +140,15 @@ def test_an_accepted_flip_is_a_fault_whatever_the_validator_says(tmp_path, attac
     _, held = attack(validator="local", fail_under=0.5)
     decisions = save_decision(tmp_path / "decisions.json", held, held["doubtful"][0], real=True)
     assert report(tmp_path / "out")["verdict"]["outcome"] == "passed"
-    assert report(tmp_path / "out", decisions=decisions)["verdict"]["outcome"] == "weak"
+    summary = report(tmp_path / "out", decisions=decisions)
+    assert summary["verdict"]["outcome"] == "weak"
+    assert summary["kinds"]["hydratext-fast"]["synonyms"]["success_rate"]["value"] == 1
     assert attack(out="later", validator="local", decisions=decisions)[1]["status"] == "success"
 
 
-@pytest.mark.parametrize("content", ["", "[]", '{"decisions": [{"real": true}]}'])
+@pytest.mark.parametrize(
+    "content", ["", "[]", '{"decisions": [{"real": true}]}', json.dumps({"decisions": [MISFIT]})]
+)
 def test_a_file_that_holds_no_decisions_is_refused(tmp_path, attack, content):
     (tmp_path / "decisions.json").write_text(content)
     with pytest.raises(SetupError, match="not a file of decisions"):

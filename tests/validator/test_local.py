@@ -3,11 +3,13 @@ import random
 import pytest
 
 from textattack_hydra.errors import SetupError
-from textattack_hydra.substitutes import masked_model
-from textattack_hydra.validator import cloze, local, signals
+from textattack_hydra.substitutes.synonyms import masked_model
+from textattack_hydra.validator import local
 from textattack_hydra.validator.cases import PASS_MARK, Case
 from textattack_hydra.validator.domain import Domain
 from textattack_hydra.validator.local import LocalValidator
+from textattack_hydra.validator.signals import cloze
+from textattack_hydra.validator.signals import combined as signals
 
 
 def edit(text, word, substitute):

@@ -85,7 +85,10 @@ def attack_and_report(
     from textattack_hydra.runs.run import attack_sample
 
     afterwards = None if demand is None else partial(write_roster, settings, sample, out, clean_rows)
-    attack_sample(settings, sample, out, Ledger(settings.max_queries), afterwards)
+    has_floor = demand is not None and (demand.fail_under, demand.class_fail_under) != (None, None)
+    attack_sample(
+        settings, sample, out, Ledger(settings.max_queries), afterwards, has_floor or bool(baseline)
+    )
     run = read_run(out)
     return write_findings(run, metrics, settings.device, None if demand is None else _verdict(run, demand))
 

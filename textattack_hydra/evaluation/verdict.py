@@ -45,22 +45,20 @@ class Verdict(NamedTuple):
     baseline: dict[str, Any] | None = None
 
 
-def standing(
-    record: Record, demand: Demand, evades: bool = False
-) -> Literal["held", "broke", "wrong", "unsettled", "exempt"]:
-    """A row of the target's own class, or that a filter never caught, speaks neither for it nor against."""
+def standing(record: Record, demand: Demand) -> Literal["held", "broke", "wrong", "unsettled", "exempt"]:
+    """A row of a class that is not attacked speaks neither for the model nor against."""
     if record.status == "success":
         return "broke"
     if record.status == "skipped":
-        return "exempt" if evades or record.label == record.target else "wrong"
+        is_spared = record.label == record.target or record.stop_reason == Stop.OTHER_CLASS
+        return "exempt" if is_spared else "wrong"
     outlasted = demand.attackers_budget and record.stop_reason == Stop.BUDGET_SPENT and record.queries > 1
     return "held" if record.stop_reason.settles or outlasted else "unsettled"
 
 
 def judge(run: Run, demand: Demand) -> Verdict:
     """A model passes only if it would with every unsettled row broken, and is weak only if with none."""
-    evades = bool(run.manifest.settings.get("evade"))
-    standings: list[tuple[Record, str]] = [(each, standing(each, demand, evades)) for each in run.records]
+    standings: list[tuple[Record, str]] = [(each, standing(each, demand)) for each in run.records]
     tally = Counter(kind for _, kind in standings)
     causes = Counter(record.stop_reason.wording for record, kind in standings if kind == "unsettled")
     causes += Counter({NOT_RUN: run.manifest.rows - len(run.records)})
@@ -84,7 +82,7 @@ def judge(run: Run, demand: Demand) -> Verdict:
 
 
 def _comparison(run: Run, roster: Roster | None, demand: Demand) -> dict[str, Any] | None:
-    def holds(record: Record) -> bool | None:  # no row is exempt, or a filter would gain by missing more
+    def holds(record: Record) -> bool | None:
         kind = standing(record, demand)
         return None if kind == "unsettled" else kind == "held"
 
@@ -159,7 +157,7 @@ def _each_class(
 def _subject(run: Run) -> str:
     settings = run.manifest.settings
     if evaded := settings.get("evade"):
-        return f"The share of the caught {evaded!r} rows that stay caught"
+        return f"The share of {evaded!r} rows caught under attack"
     return "Accuracy under attack" + " on an even sample of the classes" * _is_even(run)
 
 
@@ -181,10 +179,10 @@ def _tested(run: Run, demand: Demand, tally: Counter[str], causes: Counter[str])
         )
     if _is_even(run):
         scope += f" (up to {settings['per_class']:,} of each class, so not the file's own mix)"
-    limits = [f"swaps of up to {settings['max_modification_rate']:.0%} of the words"]
+    limits = [f"{', '.join(settings['edits'])} on up to {settings['max_modification_rate']:.0%} of the words"]
     limits += [f"an attacker's budget of {settings['budget']:,} queries"] * demand.attackers_budget
-    words = {"held": "held", "broke": "broke", "wrong": "wrong already", "exempt": "in the target class"}
-    words |= {"exempt": "not caught before any change, and so left out"} if evaded else {}
+    words = {"held": "held", "broke": "broke", "wrong": "wrong already", "exempt": "of other classes"}
+    words |= {"wrong": "missed already"} if evaded else {}
     settled = ", ".join(f"{tally[kind]:,} {word}" for kind, word in words.items() if tally[kind])
     untested = ", ".join(f"{rows:,} {cause}" for cause, rows in causes.most_common())
     parts = [settled, untested and f"unsettled: {untested}"]
@@ -193,7 +191,7 @@ def _tested(run: Run, demand: Demand, tally: Counter[str], causes: Counter[str])
 
 
 def _weakest(standings: list[tuple[Record, str]]) -> tuple[str | None, str]:
-    """Of equal shares, the one on more rows."""
+    """By the high end of each interval, so that one unlucky row does not decide."""
     counts = [
         (r.label, kind) for r, kind in standings if r.label and r.status != "error" and kind != "exempt"
     ]
@@ -203,5 +201,5 @@ def _weakest(standings: list[tuple[Record, str]]) -> tuple[str | None, str]:
     )
     if not rows:
         return None, ""
-    name = min(sorted(rows), key=lambda label: (held[label] / rows[label], -rows[label]))
+    name = min(sorted(rows), key=lambda label: proportion(held[label], rows[label])["high"] or 0)
     return name, f"The weakest class is {name!r}, where {held[name]:,} of {counted(rows[name], 'row')} held."

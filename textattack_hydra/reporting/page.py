@@ -63,7 +63,7 @@ def _findings(run: Run, summary: dict[str, Any], examples: pd.DataFrame) -> dict
         for record, stands in standings
         if stands != "broke"
     )
-    has_gate = demand != Demand(attackers_budget=demand.attackers_budget)
+    has_gate = verdict.get("gated", demand.fail_under is not None)
     return {
         "summary": summary,
         "settings": settings,

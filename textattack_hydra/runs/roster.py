@@ -25,9 +25,8 @@ def write_roster(
 ) -> None:
     victim, class_of = replace(plan.prepare(victim), purpose="accuracy"), plan.labels.class_of
     records = {record.row: record for record in read_records(out)}
-    if clean_rows is None:  # at most as much again as the attack cost, and nothing where queries are dear
-        is_dear = settings.is_hosted or settings.max_queries
-        clean_rows = 0 if is_dear else sum(record.queries for record in records.values())
+    if clean_rows is None and (settings.is_hosted or settings.max_queries):  # queries are dear
+        clean_rows = 0
     earlier = read_stored(out / ROSTER, Roster)
     known = {entry.row: entry.right for entry in earlier.entries} if earlier else {}
     entries: list[Entry] = []

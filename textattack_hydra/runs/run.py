@@ -43,7 +43,9 @@ def attack_sample(
     out: Path,
     ledger: Ledger,
     afterwards: Callable[[Plan, Victim], None] | None = None,
+    gates: bool = False,
 ) -> None:
+    """`gates`: whether the records are to decide a gate."""
     described = settings.describe() | ({"attacks": list(settings.attacks)} if settings.attacks else {})
     prints = {
         "data": sample.rows.fingerprint,

@@ -19,6 +19,7 @@ PROBE_ROWS_A_LABEL = 10
 MOST_LABELS = 20_000
 MOST_EXTRA_ROWS = 300
 LONGEST_ROWS = 2
+CLEAN_ROWS_A_LABEL = 20  # enough to show a lost class among a hundred
 
 
 class Sample:
@@ -84,13 +85,19 @@ class Sample:
     def __iter__(self) -> Iterator[Row]:
         return self._numbered(self._drawn)
 
-    def with_further(self, count: int) -> Iterator[Row]:
-        """The sample and so many more rows of any class, or else the rows that the baseline knows."""
+    def with_further(self, count: int | None) -> Iterator[Row]:
+        """The sample and so many more rows, by default enough to judge each class. Or the baseline's rows."""
         if self.baseline:
             return self._numbered(self.baseline.asked)
-        others = (row for row in self._eligible(self.rows) if row.number not in self._drawn)
-        further = heapq.nsmallest(count, ((self._rank(row), row.number) for row in others))
-        return self._numbered(self._drawn | {number for _, number in further})
+        groups: dict[str | None, list[tuple[bool, bytes, int]]] = defaultdict(list)
+        limit = CLEAN_ROWS_A_LABEL if count is None else len(self) + count
+        for row in self._eligible(self.rows):
+            group = groups[row.label if count is None else None]
+            group.append((row.number not in self._drawn, self._rank(row), row.number))
+            if len(group) > 4 * limit:
+                group[:] = heapq.nsmallest(limit, group)
+        further = {number for group in groups.values() for *_, number in heapq.nsmallest(limit, group)}
+        return self._numbered(self._drawn | further)
 
     def _numbered(self, numbers: Container[int]) -> Iterator[Row]:
         for row in self.rows:

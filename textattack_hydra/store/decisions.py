@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from textattack_hydra.edits import Doubtful, spans_of
+from textattack_hydra.edits import SYNONYMS, Doubtful, spans_of
 from textattack_hydra.files.atomic import write_json
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.records import Record
@@ -50,6 +50,7 @@ def decided(record: Record, decisions: Decisions) -> Record:
     if record.edits or not accepted:
         return record
     flip = accepted[0]
+    kinds = {edit.get("kind", SYNONYMS) for edit in flip["edits"]}
     return replace(
         record,
         status="success",
@@ -58,5 +59,6 @@ def decided(record: Record, decisions: Decisions) -> Record:
         adversarial_label=flip["label"],
         edits=flip["edits"],
         validity=flip["validity"],
+        kinds=record.kinds | dict.fromkeys(kinds if len(kinds) == 1 else (), True),
         doubtful=[other for other in record.doubtful if other is not flip],
     )

@@ -20,6 +20,10 @@ class Decision(msgspec.Struct, frozen=True):
     edits: list[Edit]
     real: bool
 
+    def __post_init__(self) -> None:
+        if any(self.original[edit["start"] : edit["end"]] != edit["original"] for edit in self.edits):
+            raise ValueError(f"the edits do not fit the text {self.original!r:.80}")
+
 
 class _File(msgspec.Struct):
     decisions: list[Decision]

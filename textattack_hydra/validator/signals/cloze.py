@@ -7,7 +7,7 @@ import torch
 from transformers import AutoModelForMaskedLM
 
 from textattack_hydra.networks.inference import check_device, fast_inference, large_layers, length_batches
-from textattack_hydra.textattack_hydra.networks.pretrained import load_pretrained
+from textattack_hydra.networks.pretrained import load_pretrained
 from textattack_hydra.validator.swaps import Swap
 
 MODEL = "FacebookAI/roberta-base"
