@@ -20,7 +20,7 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
-from textattack_hydra.substitutes.english.function_words import editable_words
+from textattack_hydra.substitutes.editable import editable_words
 from textattack_hydra.substitutes.synonyms.contextual import (
     DEFAULT_STRICTNESS,
     WEIGHTS_FILE,

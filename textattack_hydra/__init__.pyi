@@ -19,6 +19,10 @@ from .plugin.recipe import HydraTextPaper as HydraTextPaper
 from .plugin.recipe import HydraTextPaperDecision as HydraTextPaperDecision
 from .plugin.search import FastSearch as FastSearch
 from .plugin.search import HydraTextSearch as HydraTextSearch
+from .substitutes.kinds.forms import WordSwapForms as WordSwapForms
+from .substitutes.kinds.lookalikes import WordSwapLookalikes as WordSwapLookalikes
+from .substitutes.kinds.padding import WordSwapPadding as WordSwapPadding
+from .substitutes.kinds.typos import WordSwapTypos as WordSwapTypos
 from .substitutes.synonyms.contextual import WordSwapContextual as WordSwapContextual
 from .substitutes.synonyms.wide import WordSwapWide as WordSwapWide
 from .substitutes.synonyms.wordnet import WordSwapLexicon as WordSwapLexicon

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NotRequired, TypedDict
 
-SYNONYMS = "synonyms"
-KINDS = (SYNONYMS, "typos", "forms", "lookalikes", "padding")
+KINDS = SYNONYMS, TYPOS, FORMS, LOOKALIKES, PADDING = "synonyms", "typos", "forms", "lookalikes", "padding"
 
 Span = tuple[int, int, str]  # character offsets into the original text, and what takes their place
 Spans = tuple[Span, ...]  # in text order, without overlaps

@@ -12,7 +12,14 @@ from textattack_hydra.substitutes.source import SubstituteSource
 RECIPES = {name: entry.recipe for name, entry in ATTACKS.items() if entry.recipe}
 SEARCH_METHODS = {name: entry.search_method for name, entry in ATTACKS.items() if entry.search_method}
 GOAL_FUNCTIONS = {"score-based": "ScoreBasedGoal", "decision-based": "DecisionBasedGoal"}
-TRANSFORMATIONS = {"hydratext-wordnet": "WordSwapLexicon", "hydratext-contextual": "WordSwapContextual"}
+TRANSFORMATIONS = {
+    "hydratext-wordnet": "WordSwapLexicon",
+    "hydratext-contextual": "WordSwapContextual",
+    "hydratext-typos": "WordSwapTypos",
+    "hydratext-forms": "WordSwapForms",
+    "hydratext-lookalikes": "WordSwapLookalikes",
+    "hydratext-padding": "WordSwapPadding",
+}
 
 
 def run() -> None:

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from textattack.shared import AttackedText
 
-from textattack_hydra.substitutes.source import word_indices
+from textattack_hydra.substitutes.attacked_texts import word_indices
 from textattack_hydra.substitutes.synonyms.table import WordSwapTable
 from textattack_hydra.substitutes.words import apply_edits
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textattack_hydra.substitutes.english.function_words import editable_words
+from textattack_hydra.substitutes.editable import editable_words
 from textattack_hydra.substitutes.english.spelling import indefinite_article
 from textattack_hydra.substitutes.words import apply_edits, find_words
 

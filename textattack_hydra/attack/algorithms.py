@@ -8,13 +8,20 @@ import numpy as np
 
 from textattack_hydra.attack.engine import SearchResult
 from textattack_hydra.attack.problem import Algorithm, TextProblem
+from textattack_hydra.edits import FORMS, LOOKALIKES, PADDING, SYNONYMS, TYPOS
 from textattack_hydra.errors import SetupError
 from textattack_hydra.evolution.belief import Prior
-from textattack_hydra.evolution.fast import EFFORTS, Effort, fast_search
+from textattack_hydra.evolution.fast import EFFORTS, Effort, Hearsay, fast_search
 from textattack_hydra.evolution.hydra import GENERATIONS, hydra_search
 from textattack_hydra.evolution.population import Population
 from textattack_hydra.stops import SearchOver, Stop
 from textattack_hydra.substitutes.priors import guess_effects, load_priors
+
+MIXED = "mixed"
+# The most queries to wait for a smaller flip: so many, and so many more for each place. The slips of one word
+# do much the same, most forms do nothing, and a mixed search starts from all that the others were told.
+WAITS = {TYPOS: (2, 1.5), FORMS: (0, 0.6), LOOKALIKES: (4, 2), PADDING: (30, 0), MIXED: (4, 0)}
+LONGER_WITH_LABELS = 3
 
 
 def paper(problem: TextProblem, rng: Random, generations: int = GENERATIONS) -> SearchResult:
@@ -32,8 +39,21 @@ def fast_at(effort: str) -> Algorithm:
 def _fast(problem: TextProblem, rng: Random, effort: Effort) -> SearchResult:
     positions = np.repeat(np.arange(len(problem.sizes)), problem.sizes)
     choices = np.concatenate([np.arange(1, size + 1) for size in problem.sizes])
-    prior = Prior(positions, choices, *guess_effects(problem.example.text, problem.slots))
-    return _evolve(problem, lambda population: fast_search(problem, population, rng, prior, effort))
+    kinds = [problem.referee.kinds.get(span, SYNONYMS) for spans in problem.choices for span in spans]
+    prior = Prior(positions, choices, *guess_effects(problem.example.text, problem.slots, kinds=kinds))
+    known, quotas, _ = problem.company
+    if quotas:
+        prior = prior._replace(kinds=np.array(kinds), quotas=np.array([quotas[kind] for kind in kinds]))
+    margins = problem.referee.original.outcome.margins
+    hearsay = Hearsay(
+        [(solution, outcome) for spans, outcome in known.items() if (solution := problem.solution(spans))],
+        any(outcome.margins != margins and not outcome.success for outcome in known.values()),
+    )
+    if quotas or kinds[0] != SYNONYMS:
+        least, a_place = WAITS[MIXED if quotas else kinds[0]]
+        wait = effort.patience * (least + a_place * len(problem.sizes))
+        effort = effort._replace(longest_wait=wait if margins else LONGER_WITH_LABELS * wait)
+    return _evolve(problem, lambda population: fast_search(problem, population, rng, prior, effort, hearsay))
 
 
 def _evolve(problem: TextProblem, search: Callable[[Population], Stop]) -> SearchResult:

@@ -71,11 +71,14 @@ def attack_example(
         referee.best_doubtful(),
         referee.member(*referee.near_miss) if referee.near_miss and not spans else None,
         list(referee.unanswered.values()),
-        referee.by_kind or _by_the_only_kind(referee, spans, stop),
+        _by_kind(referee, spans, stop),
     )
 
 
-def _by_the_only_kind(referee: Referee, spans: Spans, stop: Stop) -> dict[str, bool | None]:
+def _by_kind(referee: Referee, spans: Spans, stop: Stop) -> dict[str, bool | None]:
+    if referee.by_kind:  # the search with all kinds may have found what one kind's own search missed
+        used = {referee.kinds[span] for span in spans}
+        return referee.by_kind | dict.fromkeys(used if len(used) == 1 else (), True)
     open_kinds = (kind for span, kind in referee.kinds.items() if span not in referee.reader.banned)
     kinds = {referee.kinds.get(spans[0], SYNONYMS)} if spans else set(open_kinds)
     return dict.fromkeys(kinds, bool(spans) if spans or stop.settles else None)
@@ -110,4 +113,4 @@ def _why_unbroken(referee: Referee, stop: Stop) -> Stop:
         return Stop.DOUBTFUL
     if referee.flips:
         return Stop.OVER_CAP
-    return stop if referee.near_miss else Stop.NO_SUBSTITUTES
+    return stop if referee.near_miss or stop == Stop.OVER_CAP else Stop.NO_SUBSTITUTES

@@ -1,8 +1,9 @@
 """An example as a `Problem` on integer vectors: a position for each place, a choice for each edit."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from random import Random
+from typing import NamedTuple
 
 from textattack_hydra.attack.engine import SearchResult
 from textattack_hydra.attack.referee import Referee
@@ -18,6 +19,14 @@ from textattack_hydra.substitutes.words import Slot, apply_edits
 Algorithm = Callable[["TextProblem", Random], SearchResult]
 
 
+class Company(NamedTuple):
+    """For a search that is one of several on a text."""
+
+    known: Mapping[Spans, Outcome] = {}
+    quotas: Mapping[str, int] = {}  # the most edits of each kind, if kinds are mixed
+    any_flip_will_do: bool = False
+
+
 class TextProblem:
     """Slots that overlap share a position, so that no solution holds two edits of one character."""
 
@@ -29,7 +38,9 @@ class TextProblem:
         slots: list[Slot],
         similarity: Similarity,
         allows: Callable[[Spans], bool] | None,
+        company: Company = Company(),  # noqa: B008
     ) -> None:
+        self.company = company
         self.referee, self.example, self._similarity, self._allows = (
             referee,
             referee.example,
@@ -55,12 +66,21 @@ class TextProblem:
     def spans(self, solution: Solution) -> Spans:
         return tuple([spans[c - 1] for spans, c in zip(self.choices, solution, strict=True) if c])
 
+    def solution(self, spans: Spans) -> Solution | None:
+        """None unless it has every one of the edits."""
+        choices = dict(self._places[span] for span in spans if span in self._places)
+        return (
+            tuple(choices.get(at, 0) for at in range(len(self.sizes))) if len(choices) == len(spans) else None
+        )
+
     def allows(self, solution: Solution) -> bool:
-        allows, banned = self._allows, self.referee.reader.banned
-        if not allows and not banned:
+        allows, banned, quotas = self._allows, self.referee.reader.banned, self.company.quotas
+        if not allows and not banned and not quotas:
             return True
         spans = self.spans(solution)
-        return banned.isdisjoint(spans) and (allows is None or allows(spans))
+        kinds = [self.referee.kinds[span] for span in spans] if quotas else []
+        is_within = all(kinds.count(kind) <= quota for kind, quota in quotas.items())
+        return is_within and banned.isdisjoint(spans) and (allows is None or allows(spans))
 
     def evaluate(self, solutions: Sequence[Solution]) -> list[Outcome | None]:
         fresh: dict[Solution, None] = {}
@@ -102,6 +122,8 @@ class TextProblem:
             trials = self.referee.judge([*map(self.example.input, spans)], [*map(len, spans)])
             for solution, edits, trial in zip(batch, spans, trials, strict=True):
                 self.outcomes[solution] = self.referee.note(edits, trial)
+            if self.company.any_flip_will_do and self.referee.success(None):
+                raise SearchOver(Stop.CONVERGED)
 
 
 def _by_position(slots: list[Slot]) -> list[list[Span]]:

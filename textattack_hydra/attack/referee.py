@@ -54,6 +54,8 @@ class Referee:
         self.by_kind: dict[str, bool | None] = {}  # whether each kind alone breaks it; None if unsettled
         self.unconfirmed = 0
         self.unanswered: dict[int, VictimError | None] = {}  # by the hash of the text
+        self.outcomes: dict[Spans, Outcome] = {}  # what forks have been told, for the searches after them
+        self.is_fork = False
         self._confirmed: set[int] = set()
         self._upheld: set[Spans] = set()
 
@@ -74,11 +76,12 @@ class Referee:
         """For a search of its own on the same example. It shares what is known, but not the flips."""
         other = copy(self)
         other.flips, other.doubtful, other.unanswered = {}, {}, {}
-        other.near_miss, other.unconfirmed = None, 0
+        other.near_miss, other.unconfirmed, other.is_fork = None, 0, True
         return other
 
     def absorb(self, fork: "Referee", kind: str, choice: Spans | None, stop: Stop) -> None:
-        self.by_kind[kind] = bool(choice) if choice or stop.settles else None
+        if stop != Stop.NO_SUBSTITUTES:
+            self.by_kind[kind] = bool(choice) if choice or stop.settles else None
         self.flips |= {
             spans: trial for spans, trial in fork.flips.items() if choice and len(spans) <= fork.cap
         }
@@ -103,6 +106,8 @@ class Referee:
 
     def note(self, spans: Spans, trial: Trial) -> Outcome:
         """Take a judged text as a possible answer, and give its outcome as the search is to see it."""
+        if self.is_fork and self.criterion.is_answer(trial.answer):
+            self.outcomes[spans] = trial.outcome
         if not trial.outcome.success:
             if self.criterion.is_answer(trial.answer) and self.is_nearer(trial.outcome):
                 self.near_miss = spans, trial.outcome

@@ -19,7 +19,7 @@ from textattack_hydra.generators import Generators
 from textattack_hydra.plugin.results import GoalResult
 from textattack_hydra.plugin.texts import attacked_text
 from textattack_hydra.stops import Stop
-from textattack_hydra.substitutes.source import fields_of
+from textattack_hydra.substitutes.attacked_texts import fields_of
 from textattack_hydra.substitutes.word_diff import word_diff
 
 BUILT_IN = "textattack.attack_recipes."

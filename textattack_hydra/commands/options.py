@@ -4,11 +4,17 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from textattack_hydra.defaults import LOCAL, OFF
+from textattack_hydra.edits import FORMS, SYNONYMS, TYPOS
 from textattack_hydra.errors import SetupError
 from textattack_hydra.options import check_ranges, option
 from textattack_hydra.victims.hosted.options import RemoteOptions
 
-AUDIT_DEFAULTS = {"substitutes": "wide", "validator": LOCAL, "time_limit": 300.0}
+AUDIT_DEFAULTS = {
+    "edits": (SYNONYMS, TYPOS, FORMS),
+    "substitutes": "wide",
+    "validator": LOCAL,
+    "time_limit": 300.0,
+}
 HARDEN_DEFAULTS = AUDIT_DEFAULTS | {"metrics": ("similarity",)}
 SCHEDULES: dict[str, dict[str, Any]] = {"paper": {}, "strong": {"share": 0.25, "rounds": 3}}
 # Of a run's options, those that matter when a model is only asked about texts.
@@ -21,6 +27,10 @@ TRANSFER_OPTIONS = (
 def with_defaults(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """The wide substitutes count on a validator to refuse the poor ones."""
     is_unchecked = given.get("validator") == OFF or given.get("strictness") is not None
+    if "substitutes" in given:
+        if SYNONYMS not in given.get("edits", SYNONYMS):
+            raise SetupError(f"--substitutes would go unused. Add {SYNONYMS} to --edits, or leave it out.")
+        defaults = defaults | {"edits": (SYNONYMS,)}
     return defaults | ({"substitutes": "contextual"} if is_unchecked else {}) | given
 
 

@@ -40,8 +40,14 @@ class Prior(NamedTuple):
     trend: np.ndarray  # something that all effects may be proportional to, with either sign
     closeness: np.ndarray  # of the substitute to its word
 
+    # Where kinds of edit are mixed: each edit's kind, and how many of that kind a solution may have.
+    kinds: np.ndarray | None = None
+    quotas: np.ndarray | None = None
+
     def take(self, edits: np.ndarray) -> "Prior":
-        return Prior(*(values[edits] for values in self))
+        return self._replace(
+            **{name: each[edits] for name, each in self._asdict().items() if each is not None}
+        )
 
 
 class Posterior(NamedTuple):
@@ -150,8 +156,14 @@ class Belief(ABC):
         mean, variance = self.margin(edits, covariance)
         variances = np.maximum(variance + 2 * covariance + posterior.variance, 0) + noise_of(len(edits) + 1)
         odds: np.ndarray = (mean + posterior.mean) / np.sqrt(self.scale * variances)
-        odds[self.banned | self.same_position[list(edits)].any(axis=0)] = -np.inf
+        odds[self.ruled_out(edits)] = -np.inf
         return odds
+
+    def ruled_out(self, edits: Sequence[int]) -> np.ndarray:
+        """The edits that cannot join these."""
+        rows, kinds = list(edits), self.prior.kinds
+        out: np.ndarray = self.banned | self.same_position[rows].any(axis=0)
+        return out if kinds is None else out | ((kinds[rows, None] == kinds).sum(axis=0) >= self.prior.quotas)
 
     def _likeliest_rival(self, offsets: np.ndarray, hopes: np.ndarray, size: int) -> int:
         starts = np.flatnonzero(np.diff(self.prior.positions, prepend=-1))

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count as generations
 from itertools import islice, zip_longest
 from random import Random
@@ -12,7 +12,7 @@ import numpy as np
 
 from textattack_hydra.evolution.belief import Belief, Prior
 from textattack_hydra.evolution.population import Population
-from textattack_hydra.evolution.problem import Problem
+from textattack_hydra.evolution.problem import Outcome, Problem
 from textattack_hydra.evolution.proposals import Bet, Edits, Proposer
 from textattack_hydra.evolution.scores_and_labels import LabelBelief, ScoreBelief
 from textattack_hydra.evolution.solutions import (
@@ -31,6 +31,7 @@ class Effort(NamedTuple):
     polish: int  # exchanges tried for the sake of similarity
     wander: float = 0  # blind offspring to wait for, for each edit
     proves: bool = False  # whether to try every single edit, once two are known to do
+    longest_wait: float = math.inf  # in queries, whatever the odds
 
 
 class Tactics(NamedTuple):
@@ -61,9 +62,25 @@ REPEAT = 0.2  # what a generation without new offspring counts for, so that a sm
 WARM_UP = 8  # generations without a flip, after which the prior is trusted less
 
 
-def fast_search(problem: Problem, population: Population, rng: Random, prior: Prior, effort: Effort) -> Stop:
+class Hearsay(NamedTuple):
+    """What other searches of the same text have found out."""
+
+    answers: Sequence[tuple[Solution, Outcome]] = ()  # asking about these again is free
+    scores_move: bool = False
+
+
+def fast_search(
+    problem: Problem,
+    population: Population,
+    rng: Random,
+    prior: Prior,
+    effort: Effort,
+    hearsay: Hearsay = Hearsay(),  # noqa: B008
+) -> Stop:
     """Evolve the population, and say why the search stopped."""
-    return _Search(problem, population, np.random.default_rng(rng.getrandbits(64)), prior, effort).run()
+    return _Search(problem, population, np.random.default_rng(rng.getrandbits(64)), prior, effort).run(
+        hearsay
+    )
 
 
 class _Search:
@@ -88,14 +105,17 @@ class _Search:
         best = self.population.best
         return best.edits if best.outcome.success else math.inf
 
-    def run(self) -> Stop:
+    def run(self, hearsay: Hearsay) -> Stop:
         if not len(self.prior.mean):
             return Stop.NO_SUBSTITUTES
         belief: Belief | None = None
+        self.is_flat = not hearsay.scores_move
         if margins := self.start.outcome.margins:
-            self._shrink(belief := ScoreBelief(self.prior, margins), WITH_SCORES)
+            self._recall(belief := ScoreBelief(self.prior, margins), hearsay)
+            self._shrink(belief, WITH_SCORES)
         if belief is None or self.is_flat:  # rounded scores may hide everything but the flip
-            self._shrink(belief := LabelBelief(self.prior), WITH_LABELS)
+            self._recall(belief := LabelBelief(self.prior), hearsay)
+            self._shrink(belief, WITH_LABELS)
         else:
             self._wander(belief)
         if self.fewest > self.problem.cap:
@@ -104,6 +124,18 @@ class _Search:
             self._try_every_single_edit()
         self._polish(belief)
         return Stop.PROVEN_MINIMAL if self._is_minimal() else Stop.CONVERGED
+
+    def _recall(self, belief: Belief, hearsay: Hearsay) -> None:
+        for done, (solution, outcome) in enumerate(hearsay.answers):
+            edits = tuple(self.numbers.get((at, solution[at]), -1) for at in changed_positions(solution))
+            if done % ANSWERS_A_FIT == 0:  # a label is read in the light of the latest fit
+                belief.fit(self.problem.cap, focus=())
+            if -1 in edits:
+                continue
+            if self.problem.allows(solution):
+                self._ask([edits], belief)
+            else:  # it can be no answer, but it says as much about its edits
+                belief.observe(edits, outcome)
 
     def _shrink(self, belief: Belief, tactics: Tactics) -> None:
         """Look for a success, and then for a smaller one, until the odds no longer justify the wait."""
@@ -123,7 +155,8 @@ class _Search:
             bets = proposer.bets(size, members[-3:])
             odds = bets[0].odds if bets else -math.inf
             wait = tactics.wait_for_smaller if fewest <= self.problem.cap else tactics.wait_for_first
-            if waited > self.effort.patience * wait * math.sqrt(len(belief.tried)) * max(odds - HOPELESS, 1):
+            wait = self.effort.patience * wait * math.sqrt(len(belief.tried)) * max(odds - HOPELESS, 1)
+            if waited > min(wait, self.effort.longest_wait):
                 return
 
             turns = tactics.turns if fewest < math.inf else tactics.turns_before_any_flip

@@ -73,12 +73,12 @@ class Proposer:
             spent[edit] = True
             if group > 1:
                 appeal = belief.worth_testing(bet.insertions)
-                appeal[spent | belief.banned | belief.same_position[list(child)].any(axis=0)] = -np.inf
+                appeal[spent | belief.ruled_out(child)] = -np.inf
                 for _ in range(group - 1):
                     if appeal[extra := int(appeal.argmax())] == -np.inf or not belief.has_room(child):
                         break
                     child, spent[extra] = _plus(child, extra), True
-                    appeal[belief.same_position[extra]] = -np.inf
+                    appeal[belief.ruled_out(child)] = -np.inf
             yield child if child not in self._seen else _plus(bet.parent, edit)
 
     def near_boundary(self, size: int, daring: float) -> Edits | None:
@@ -89,7 +89,7 @@ class Proposer:
         if not len(ranking := ranking[~belief.banned[ranking]]):
             return None
         _, firsts = np.unique(belief.prior.positions[ranking], return_index=True)
-        order = ranking[np.sort(firsts)][:size]
+        order = self._within_quotas(ranking[np.sort(firsts)])[:size]
         # The edits' own variances are close enough here, and spare a product for each prefix.
         variances = np.cumsum(posterior.variance[order]) * SUM_SHARE + noise_of(np.arange(1, len(order) + 1))
         odds = (posterior.offset + np.cumsum(posterior.mean[order])) / np.sqrt(belief.scale * variances)
@@ -97,6 +97,12 @@ class Proposer:
         lengths = [*range(shortest, len(order)), *range(shortest - 1, -1, -1)]
         prefixes = (tuple(sorted(order[: length + 1].tolist())) for length in lengths)
         return next((edits for edits in prefixes if edits not in self._seen), None)
+
+    def _within_quotas(self, order: np.ndarray) -> np.ndarray:
+        kinds, quotas = self._belief.prior.kinds, self._belief.prior.quotas
+        if kinds is None or quotas is None:
+            return order
+        return order[np.tril(kinds[order, None] == kinds[order]).sum(axis=1) <= quotas[order]]
 
     def closer_exchanges(self, success: Edits) -> list[Edits]:
         """Exchanges that may keep the flip with a substitute that is closer to its word, closest first."""

@@ -19,7 +19,7 @@ from textattack_hydra.errors import SetupError
 from textattack_hydra.plugin.results import GoalResult
 from textattack_hydra.plugin.texts import chosen_seed
 from textattack_hydra.stops import SearchOver
-from textattack_hydra.substitutes.source import fields_of
+from textattack_hydra.substitutes.attacked_texts import fields_of
 from textattack_hydra.victims.answers import Answer, Classifier, Input, independent_scores
 from textattack_hydra.victims.classes import Classes
 from textattack_hydra.victims.local.load import without_needless_padding

@@ -12,7 +12,7 @@ from textattack_hydra.attack.engine import Finding
 from textattack_hydra.attack.referee import Referee, Trial
 from textattack_hydra.edits import Doubtful, Edit, FrontMember
 from textattack_hydra.plugin.texts import attacked_text
-from textattack_hydra.substitutes.source import fields_of
+from textattack_hydra.substitutes.attacked_texts import fields_of
 from textattack_hydra.substitutes.words import apply_edits
 
 

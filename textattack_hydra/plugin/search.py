@@ -21,9 +21,10 @@ from textattack_hydra.networks.encoders import CosineSimilarity, Similarity
 from textattack_hydra.plugin.goals import DecisionBasedGoal, Goal, ScoreBasedGoal
 from textattack_hydra.plugin.results import GoalResult
 from textattack_hydra.plugin.texts import Variants, chosen_seed
+from textattack_hydra.substitutes.attacked_texts import nearest_indices, shifted, word_indices
 from textattack_hydra.substitutes.load import load_substitutes
 from textattack_hydra.substitutes.source import SubstituteSource
-from textattack_hydra.substitutes.words import Slot, Word, find_words
+from textattack_hydra.substitutes.words import Slot, find_words
 
 FEW_WORDS = 5
 
@@ -77,7 +78,12 @@ class SolutionSearch(SearchMethod):
         slots = source.slots(text)
         if self.is_constrained:
             allowed = set(self.get_indices_to_order(variants.original)[1])
-            slots = [s for s, index in zip(slots, variants.indices(slots), strict=True) if index in allowed]
+            original, field = variants.original, variants.example.field
+            if source.kind == SYNONYMS:
+                indices = word_indices(original, field, slots)
+            else:
+                indices = nearest_indices(original, field, [slot.start for slot in slots])
+            slots = [slot for slot, index in zip(slots, indices, strict=True) if index in allowed]
         words = len(find_words(text))
         if source.kind == SYNONYMS and words >= FEW_WORDS and len(slots) < FEW_SUBSTITUTES * words:
             warnings.warn(
@@ -93,9 +99,12 @@ class SolutionSearch(SearchMethod):
 
         Windowed constraints look at one new edit only, and limits on the count at the text before it.
         """
-        for span, index in zip(spans, variants.indices([Word(*span) for span in spans]), strict=True):
-            text, previous = variants.text(spans), variants.text(tuple(s for s in spans if s != span))
-            text.attack_attrs.update(newly_modified_indices={index}, previous_attacked_text=previous)
+        field = variants.example.field
+        for place, span in enumerate(spans):
+            text, previous = variants.text(spans), variants.text(spans[:place] + spans[place + 1 :])
+            start = [shifted(span[0], spans[:place])]
+            (index,), new = nearest_indices(previous, field, start), nearest_indices(text, field, start)
+            text.attack_attrs.update(newly_modified_indices=set(new), previous_attacked_text=previous)
             if index not in self.get_indices_to_order(previous)[1]:
                 return False
             if not self.filter_transformations([text], previous, variants.original):

@@ -10,8 +10,7 @@ from textattack.shared import AttackedText
 from textattack_hydra.attack.example import Example
 from textattack_hydra.edits import Spans
 from textattack_hydra.errors import SetupError
-from textattack_hydra.substitutes.source import fields_of, word_indices
-from textattack_hydra.substitutes.words import Slot, Word
+from textattack_hydra.substitutes.attacked_texts import edited_text, fields_of
 
 TEXTATTACK_DEFAULT_SEED = 765
 
@@ -37,23 +36,8 @@ class Variants:
         except (ValueError, IndexError):
             raise SetupError(f"There is no field {field!r} to edit among {list(names)}.") from None
         self.original, self.example, self._swap = original, Example(fields_of(original), label, number), swap
-        self._indices: dict[int, int | None] = {}
-
-    def indices(self, slots: Sequence[Slot | Word]) -> list[int | None]:
-        """Where these are among TextAttack's words."""
-        if new := [slot for slot in slots if slot.start not in self._indices]:
-            found = word_indices(self.original, self.example.field, new)
-            self._indices.update(zip((slot.start for slot in new), found, strict=True))
-        return [self._indices[slot.start] for slot in slots]
 
     def text(self, spans: Spans) -> AttackedText:
-        modified = set(self.indices([Word(*span) for span in spans])) - {None}
-        return attacked_text(
-            self.original.column_labels,
-            self.example.edited(spans),
-            modified_indices=modified,
-            newly_modified_indices=set(modified),
-            previous_attacked_text=self.original,
-            last_transformation=self._swap,
-            **{key: value for key, value in self.original.attack_attrs.items() if key == "label_names"},
-        )
+        text = edited_text(self.original, self.example.field, spans)
+        text.attack_attrs["last_transformation"] = self._swap
+        return text

@@ -48,10 +48,10 @@ def model_prints(settings: Settings, victim: Victim, attacks: Sequence[str]) -> 
     return prints
 
 
-def open_substitutes(settings: Settings, passages: Sequence[str] = ()) -> SubstituteSource:
+def open_substitutes(settings: Settings) -> SubstituteSource:
     spec = settings.substitutes
     if settings.strictness is not None:
         if spec != "contextual":
             raise SetupError("--strictness needs --substitutes contextual.")
         spec = WordSwapContextual(strictness=settings.strictness, device=settings.device)
-    return load_edits(settings.edits, spec, settings.device, settings.protect, passages)
+    return load_edits(settings.edits, spec, settings.device, settings.protect)

@@ -27,6 +27,7 @@ from textattack_hydra.store.folder import Results, earlier_manifest, locked
 from textattack_hydra.store.ledger import keeping
 from textattack_hydra.store.manifest import MANIFEST, Manifest
 from textattack_hydra.store.records import Record
+from textattack_hydra.substitutes.load import with_passages
 from textattack_hydra.validator.decisions import Decisions
 from textattack_hydra.victims.ledger import Ledger
 
@@ -54,7 +55,7 @@ def attack_sample(settings: Settings, sample: Sample, out: Path, ledger: Ledger)
             take_folder()
         victim, source = open_victim(settings, ledger), open_substitutes(settings)
         checked = check_setup(settings, sample, victim, source, read_decisions(out).then(given))
-        runner = Runner(settings, checked.plan, victim, source)
+        runner = Runner(settings, checked.plan, victim, with_passages(source, checked.plan.passages))
         of_model = model_prints(settings, victim, checked.plan.attacks)
         prints |= of_model
         manifest = _manifest(settings, sample, checked, described, prints)

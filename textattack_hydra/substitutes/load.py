@@ -1,12 +1,16 @@
 """From the `substitutes` setting to a source."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from textattack_hydra.edits import KINDS, SYNONYMS
+from textattack_hydra.edits import FORMS, KINDS, LOOKALIKES, PADDING, SYNONYMS, TYPOS
 from textattack_hydra.errors import SetupError
+from textattack_hydra.substitutes.kinds.forms import WordSwapForms
+from textattack_hydra.substitutes.kinds.lookalikes import WordSwapLookalikes
+from textattack_hydra.substitutes.kinds.padding import Passages, WordSwapPadding
+from textattack_hydra.substitutes.kinds.typos import WordSwapTypos
 from textattack_hydra.substitutes.mix import Mix
 from textattack_hydra.substitutes.protected import Protected
 from textattack_hydra.substitutes.source import SubstituteSource
@@ -19,15 +23,29 @@ def load_edits(
     substitutes: Any,
     device: str = "cpu",
     protect: Sequence[str] = (),
-    passages: Sequence[str] = (),
 ) -> SubstituteSource:
-    """`substitutes` are the synonyms, and `passages` harmless texts of the user's own to pad with."""
+    """`substitutes` are the synonyms."""
     names = [name.strip() for name in edits.split(",")] if isinstance(edits, str) else list(edits)
     if not names or not set(names) <= set(KINDS):
         raise SetupError(f"The kinds of edit are {', '.join(KINDS)}, not {names}.")
-    sources = [load_substitutes(substitutes, device) for name in dict.fromkeys(names) if name == SYNONYMS]
+    # In the order of searching. Of two breaks of one size the first is kept, and it is the surer to be real.
+    makers: dict[str, Callable[[], SubstituteSource]] = {
+        TYPOS: WordSwapTypos,
+        FORMS: WordSwapForms,
+        SYNONYMS: lambda: load_substitutes(substitutes, device),
+        LOOKALIKES: WordSwapLookalikes,
+        PADDING: WordSwapPadding,
+    }
+    sources = [make() for name, make in makers.items() if name in names]
     sources = [Protected(source, protect) for source in sources] if protect else sources
     return sources[0] if len(sources) == 1 else Mix(sources)
+
+
+def with_passages(source: SubstituteSource, passages: Passages) -> SubstituteSource:
+    """The source with these to pad with, which are known only once a run has read its file."""
+    if not passages:
+        return source
+    return Mix([WordSwapPadding(passages) if part.kind == PADDING else part for part in source.parts])
 
 
 def load_substitutes(spec: Any, device: str = "cpu") -> SubstituteSource:

@@ -11,8 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textattack_hydra.edits import LOOKALIKES, SYNONYMS, TYPOS
 from textattack_hydra.errors import SetupError
 from textattack_hydra.networks.encoders import ENCODER_NAMES, load_encoder, unit
+from textattack_hydra.substitutes.english.language import is_english
+from textattack_hydra.substitutes.languages.detection import languages_of
+from textattack_hydra.substitutes.languages.frequencies import zipf
 from textattack_hydra.substitutes.words import Slot, find_words
 
 PRAISE = "good great excellent wonderful beautiful enjoyable brilliant love best charming pleasant superb"
@@ -21,6 +25,7 @@ FIRST_WORD = 1990  # from about here, the vocabulary runs from the commonest wor
 # Conventions, not fitted, that turn the logarithm of a word's rank into its rarity.
 LEAST_RANK, MIDDLE_LOG_RANK, MOST_LOG_RANK, LOG_RANK_STEP = 10, 8.5, 12.5, 1.5
 SPLIT_LOG_RANK, LOG_RANK_PER_PIECE = 9.8, 0.5  # a word in pieces is rarer than any whole one
+COMMON = 5  # on the Zipf scale: the commoner a word is than this, the less it says
 
 
 class Weights(NamedTuple):
@@ -39,6 +44,12 @@ class Weights(NamedTuple):
     charge_lost: float = 0.1
     shift_with_tone: float = -0.06
     trend: float = 0.3  # how far a text's effects may follow the shift in valence, with either sign
+    # Set by hand, for typos and lookalikes.
+    hidden_commonness: float = -0.5
+    hidden_charge: float = 0.15
+    hidden_closeness: float = -0.45
+    hidden_mean: float = 0.5
+    slip: float = 0.5  # how much of an edit's direction comes from what is typed
 
 
 class Guesses(NamedTuple):
@@ -93,7 +104,13 @@ def load_priors() -> bool:
     return _vocabulary() is not None
 
 
-def guess_effects(text: str, slots: Sequence[Slot], weights: Weights = Weights()) -> Guesses:  # noqa: B008
+def guess_effects(
+    text: str,
+    slots: Sequence[Slot],
+    weights: Weights = Weights(),  # noqa: B008
+    kinds: Sequence[str] = (),
+) -> Guesses:
+    """`kinds` has the kind of each substitute, unless all are synonyms."""
     vocabulary = _vocabulary()
     pairs = [(slot.word, substitute) for slot in slots for substitute in slot.substitutes]
     if vocabulary is None:
@@ -104,7 +121,7 @@ def guess_effects(text: str, slots: Sequence[Slot], weights: Weights = Weights()
         word: n for n, word in enumerate(dict.fromkeys([*in_text, *(w for pair in pairs for w in pair)]))
     }
     vectors, rarity = vocabulary.describe(list(numbers))
-    valence = vocabulary.valence(vectors)
+    valence = vocabulary.valence(vectors) * is_english(text)
     old, new = np.array([[numbers[word] for word in pair] for pair in pairs]).T
 
     closeness = (vectors[old] * vectors[new]).sum(axis=1)
@@ -119,4 +136,17 @@ def guess_effects(text: str, slots: Sequence[Slot], weights: Weights = Weights()
     spread /= np.sqrt((spread**2).mean())
     mean = weights.spread * spread + weights.charge_lost * (charge[old] - charge[new])
     mean += weights.shift_with_tone * tone * shift
-    return Guesses(mean, spread, unit(vectors[new] - vectors[old]), weights.trend * shift, closeness)
+    guesses = Guesses(mean, spread, unit(vectors[new] - vectors[old]), weights.trend * shift, closeness)
+    kind = np.array(kinds or [SYNONYMS] * len(pairs))
+    if (hides := (kind == TYPOS) | (kind == LOOKALIKES)).any():
+        # These take the word away from the model, so what matters is the word, and hardly the slip.
+        usual = np.array([zipf(word, languages_of(text)) for word, _ in pairs])
+        size = np.exp(
+            weights.hidden_commonness * np.maximum(usual - COMMON, 0)
+            + weights.hidden_charge * charge[old] + weights.hidden_closeness * closeness
+        )[hides]  # fmt: skip
+        spread[hides] = size / np.sqrt((size**2).mean())
+        mean[hides] = weights.hidden_mean * spread[hides]
+        guesses.directions[hides] = unit(weights.slip * vectors[new] - vectors[old])[hides]
+        guesses.valence_shift[hides] = -weights.trend * valence[old][hides]
+    return guesses

@@ -6,7 +6,7 @@ import regex
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.substitutes.source import SubstituteSource
-from textattack_hydra.substitutes.words import Word
+from textattack_hydra.substitutes.words import Slot, Word
 
 SECONDS_A_TEXT = 2
 # `regex` spells a repeat out in memory when it compiles it.
@@ -14,14 +14,30 @@ _HUGE_REPEAT = regex.compile(r"(?<!\\)\{[1-9]\d{4,}(,\d*)?\}")
 
 
 class Protected(SubstituteSource):
-    """Another source, less the words that overlap a protected word, phrase or /regular expression/."""
+    """Another source, less the edits that overlap a protected word, phrase or /regular expression/."""
 
     def __init__(self, source: SubstituteSource, protect: Sequence[str]) -> None:
         super().__init__()
-        self.source, self.protect = source, list(protect)
+        self.source, self.protect, self.kind = source, list(protect), source.kind
         self._patterns = {entry: _compile(entry) for entry in map(str.strip, protect) if entry}
 
+    @property
+    def parts(self) -> list[SubstituteSource]:
+        parts = self.source.parts
+        return [self] if len(parts) == 1 else [Protected(part, self.protect) for part in parts]
+
+    def most_edits(self, words: int) -> int:
+        return self.source.most_edits(words)
+
+    def slots(self, text: str) -> list[Slot]:
+        kept = self._kept(text)
+        return [slot for slot in self.source.slots(text) if not any(kept[slot.start : slot.end])]
+
     def propose(self, text: str, words: Sequence[Word]) -> Iterable[Iterable[str]]:
+        kept, proposals = self._kept(text), zip(words, self.source.propose(text, words), strict=True)
+        return [() if any(kept[word.start : word.end]) else proposed for word, proposed in proposals]
+
+    def _kept(self, text: str) -> bytearray:
         kept = bytearray(len(text))
         for entry, pattern in self._patterns.items():
             try:
@@ -32,8 +48,7 @@ class Protected(SubstituteSource):
                     f"The protected pattern {entry} took more than {SECONDS_A_TEXT} s on one text. The usual "
                     "cause is a repeat inside a repeat, as in (a+)+."
                 ) from error
-        proposals = zip(words, self.source.propose(text, words), strict=True)
-        return [() if any(kept[word.start : word.end]) else proposed for word, proposed in proposals]
+        return kept
 
     def extra_repr_keys(self) -> list[str]:
         return ["source", "protect"]

@@ -1,22 +1,27 @@
 """What all sources share: the rules on what may replace a word, and TextAttack's interface."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+import regex
+
 from textattack_hydra.edits import SYNONYMS
-from textattack_hydra.substitutes.english.function_words import NEGATIONS, editable_words
+from textattack_hydra.substitutes.attacked_texts import edited_text, fields_of, nearest_indices, word_indices
+from textattack_hydra.substitutes.editable import editable_words
 from textattack_hydra.substitutes.english.language import is_english
 from textattack_hydra.substitutes.english.spelling import article_before, indefinite_article, match_case
+from textattack_hydra.substitutes.languages.detection import languages_of
+from textattack_hydra.substitutes.languages.logic import negations
 from textattack_hydra.substitutes.words import Slot, Word, find_words
 
 if TYPE_CHECKING:
     from textattack.shared import AttackedText
 
 # What TextAttack reads as one word, unless it has a Chinese character, on which TextAttack splits otherwise.
-_TEXTATTACK_WORD = re.compile(r"(?!.*[\u4e00-\u9fff])[\w`'*@-]+")
+# Combining marks count as letters, without which whole scripts would have no substitute.
+_TEXTATTACK_WORD = regex.compile(r"(?!.*[\u4e00-\u9fff])[\w`'*@-]+")
 
 
 class SubstituteSource(ABC):
@@ -77,6 +82,8 @@ class SubstituteSource(ABC):
     def _get_transformations(
         self, current_text: "AttackedText", indices_to_modify: Collection[int]
     ) -> list["AttackedText"]:
+        if self.kind != SYNONYMS:
+            return self._edit_spans(current_text, indices_to_modify)
         transformed = []
         for field, text in enumerate(fields_of(current_text)):
             words = editable_words(text)
@@ -89,34 +96,31 @@ class SubstituteSource(ABC):
                 transformed += [current_text.replace_word_at_index(index, new) for new in slot.substitutes]
         return transformed
 
-
-def word_indices(attacked_text: "AttackedText", field: int, slots: Sequence[Slot | Word]) -> list[int | None]:
-    """Each slot's index in `attacked_text.words`, or None where TextAttack does not see it as one word."""
-    offset = sum(len(text) + 1 for text in fields_of(attacked_text)[:field])  # a line break joins the fields
-    joined = attacked_text.text
-    index_of_span = {}
-    end = 0
-    for index, word in enumerate(attacked_text.words):
-        start = joined.index(word, end)  # the way TextAttack itself finds the word that it replaces
-        end = start + len(word)
-        index_of_span[start - offset, end - offset] = index
-    return [index_of_span.get((slot.start, slot.end)) for slot in slots]
-
-
-def fields_of(attacked_text: "AttackedText") -> tuple[str, ...]:
-    fields = attacked_text.tokenizer_input
-    return (fields,) if isinstance(fields, str) else fields
+    def _edit_spans(self, current_text: "AttackedText", indices: Collection[int]) -> list["AttackedText"]:
+        """TextAttack's searches know nothing of a kind's limits, so they are kept here."""
+        done, transformed = current_text.attack_attrs["modified_indices"], []
+        if len(done) >= self.most_edits(current_text.num_words):
+            return []
+        for field, text in enumerate(fields_of(current_text)):
+            slots = self.slots(text)
+            nearest = nearest_indices(current_text, field, [slot.start for slot in slots])
+            for slot, index in zip(slots, nearest, strict=True):
+                if index in indices and index not in done:
+                    spans = [(slot.start, slot.end, new) for new in slot.substitutes]
+                    transformed += [edited_text(current_text, field, [span]) for span in spans]
+        return transformed
 
 
 def usable_substitutes(candidates: Iterable[str], text: str, word: Word) -> tuple[str, ...]:
     """The distinct candidates that can stand in the word's place in the text, in its case."""
-    article = article_before(text, word.start)
+    article = article_before(text, word.start) if is_english(text) else None
+    barred = [negations(language) for language in languages_of(text)[:1]]
     cased = dict.fromkeys(match_case(candidate, word.text) for candidate in candidates)
     return tuple(
         substitute
         for substitute in cased
         if substitute.lower() != word.text.lower()
-        and substitute.lower() not in NEGATIONS
+        and not any(substitute.lower() in words for words in barred)
         and _is_one_word(substitute)
         and (article is None or article == indefinite_article(substitute))
     )

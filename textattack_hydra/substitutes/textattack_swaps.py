@@ -11,7 +11,8 @@ from textattack.transformations import CompositeTransformation, Transformation, 
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.generators import Generators
-from textattack_hydra.substitutes.source import SubstituteSource, word_indices
+from textattack_hydra.substitutes.attacked_texts import word_indices
+from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.words import Word
 
 _GLOBAL_GENERATORS = threading.RLock()

@@ -23,6 +23,7 @@ class Slot(NamedTuple):
     end: int
     word: str
     substitutes: tuple[str, ...]
+    towards: str | None = None  # if set, they are only for an attack that aims at this class
 
 
 # Every repeat that can fail is bounded or stops at its own opening character, which keeps the scan linear.
@@ -43,6 +44,12 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
+_BEFORE_A_SENTENCE = regex.compile(r"""(?<=(?:\A|[\p{L}\p{N}]{3} ?[.!?]+\s|\n)[\s"“(¿¡]{0,4})""")
+
+
+def starts_sentence(text: str, offset: int) -> bool:
+    """Not after a short word's full stop, which may be that of "Mr." or of an initial."""
+    return _BEFORE_A_SENTENCE.match(text, offset) is not None
 
 
 def find_words(text: str) -> list[Word]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from textattack_hydra.catalogue import default_attack, look_up, runnable
-from textattack_hydra.defaults import FEW_SUBSTITUTES, OFF
+from textattack_hydra.defaults import OFF
 from textattack_hydra.errors import SetupError
 from textattack_hydra.messages import few
 from textattack_hydra.networks.encoders import CosineSimilarity
+from textattack_hydra.runs.checks.edits import edits_note, passages_of
 from textattack_hydra.runs.checks.labels import Labels
 from textattack_hydra.runs.checks.mistakes import Objections
 from textattack_hydra.runs.checks.model import Model, read_model
@@ -16,15 +17,14 @@ from textattack_hydra.runs.checks.shortcuts import telling_rows
 from textattack_hydra.runs.checks.watch import WATCHED_ROWS, Known
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
+from textattack_hydra.substitutes.load import with_passages
 from textattack_hydra.substitutes.source import SubstituteSource
-from textattack_hydra.substitutes.words import find_words
 from textattack_hydra.validator.decisions import Decisions
 from textattack_hydra.validator.domain import Domain
 from textattack_hydra.victims.answers import victim_input
 from textattack_hydra.victims.victim import Victim
 
 RECHECKS_IF_UNSTEADY = 4
-SUBSTITUTE_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Plan:
     batch_size: int
     domain: Domain | None  # what the file says of its own words and classes, for the validator
     decisions: Decisions
+    passages: dict[str, list[str]]  # to pad with, by their class
 
     def prepare(self, victim: Victim) -> Victim:
         victim = victim if self.takes_shortcuts else victim.without_shortcuts()
@@ -70,7 +71,7 @@ def check_setup(
         + ", ".join(f"{name} ({look_up(name)[0].mode}-based)" for name in plan.attacks),
         *model.notes,
         *_label_notes(sample, model),
-        _substitutes_note(settings, sample, source, objections),
+        edits_note(settings, sample, with_passages(source, plan.passages), objections),
         f"The attack can spend at most {min(most, settings.max_queries or most):,} queries on "
         f"{len(sample):,} rows; the checks have taken {victim.ledger.entries['checks']:,}.",
     ]
@@ -108,6 +109,7 @@ def _plan(settings: Settings, sample: Sample, model: Model, decisions: Decisions
         if settings.validator == OFF
         else Domain.of((r.texts[-1], labels.class_of(r.label)) for r in sample.rows),
         decisions,
+        passages_of(settings, sample, labels),
     )
 
 
@@ -125,28 +127,6 @@ def _label_notes(sample: Sample, model: Model) -> list[str]:
     if unknown := [repr(label) for label, name in classes.items() if name is None]:
         notes.append(f"Rows labelled {few(unknown)} will be bad rows. See --label-map and --classes.")
     return notes
-
-
-def _substitutes_note(
-    settings: Settings, sample: Sample, source: SubstituteSource, objections: Objections
-) -> str:
-    texts = [row.texts[-1] for row in sample.probe]
-    some = texts[:SUBSTITUTE_ROWS]
-    share = sum(
-        len({slot.start for part in source.parts for slot in part.slots(text)}) for text in some
-    ) / max(1, sum(len(find_words(text)) for text in some))
-    described = settings.describe()
-    note = f"{share:.0%} of the words have substitutes ({described['substitutes']})"
-    built_in = described["substitutes"] in ("wordnet", "contextual", "wide", "sememe", "embedding")
-    if (built_in and share < FEW_SUBSTITUTES) or not any(
-        part.slots(text) for text in texts for part in source.parts
-    ):
-        objections.check(
-            "substitutes",
-            f"Few words have substitutes, so the model would look robust: only {note}. Check the text "
-            "column and --protect; for a language other than English, give a JSON table as --substitutes.",
-        )
-    return f"{note}. Validator: {described['validator']}."
 
 
 def _try_similarity(settings: Settings, text: str) -> None:

@@ -17,6 +17,7 @@ from textattack_hydra.runs.scheduling.runner import Job, Runner
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.records import Key, Record
+from textattack_hydra.substitutes.load import with_passages
 from textattack_hydra.victims.ledger import Ledger
 
 SECONDS_A_CALL = 0.1  # long enough to hide Ray's round trip
@@ -49,7 +50,7 @@ class _RemoteRunner:
     def _start(self) -> Runner:
         settings, plan, prints = self._arguments
         victim = open_victim(settings, self._ledger)
-        runner = Runner(settings, plan, victim, open_substitutes(settings))
+        runner = Runner(settings, plan, victim, with_passages(open_substitutes(settings), plan.passages))
         try:
             if model_prints(settings, victim, plan.attacks) != prints:
                 raise ModelChanged("")

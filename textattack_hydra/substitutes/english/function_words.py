@@ -1,9 +1,5 @@
 """English words that are never replaced, because they carry the grammar or the logic of a sentence."""
 
-import regex
-
-from textattack_hydra.substitutes.words import Word, find_words
-
 _NEGATIONS = """
     no not never none nothing nobody nowhere neither nor without cannot hardly scarcely barely rarely seldom
     nt dont doesnt didnt isnt arent wasnt werent cant couldnt wont wouldnt shouldnt hasnt havent hadnt aint
@@ -42,24 +38,3 @@ _STOP_WORDS = """
 NEGATIONS = frozenset(_NEGATIONS.split())
 NUMBERS = frozenset(_NUMBERS.split())
 FUNCTION_WORDS = NEGATIONS | NUMBERS | frozenset((_FRAGMENTS + _STOP_WORDS).split())
-_PLAIN_WORD = regex.compile(r"\p{L}[\p{L}\p{M}\p{N}-]+")
-# A hashtag, a mention, or the half of a compound that a stray hyphen marks. Two hyphens are a dash.
-_ATTACHED_BEFORE = regex.compile(r"(?<=[#@]|[^\s-]-)")
-_ATTACHED_AFTER = regex.compile(r"-(?!-)|(?<=s)['’]| n['’]t\b")
-_NEVER_IN_COMPOUNDS = NEGATIONS | NUMBERS
-
-
-def editable_words(text: str) -> list[Word]:
-    """The words that a substitute may replace: no function word, negation, number or fragment."""
-    return [word for word in find_words(text) if _is_editable(text, word)]
-
-
-def _is_editable(text: str, word: Word) -> bool:
-    lowered = word.text.lower()
-    return (
-        lowered not in FUNCTION_WORDS
-        and _PLAIN_WORD.fullmatch(word.text) is not None
-        and _NEVER_IN_COMPOUNDS.isdisjoint(lowered.split("-"))
-        and not _ATTACHED_BEFORE.match(text, word.start)
-        and not _ATTACHED_AFTER.match(text, word.end)
-    )

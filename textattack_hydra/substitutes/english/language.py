@@ -18,8 +18,14 @@ def is_english(text: str) -> bool:
     start = text[:CHARACTERS_READ].lower()
     words = [word.text for word in find_words(start) if len(word.text) > 1 and word.text.isalpha()]
     known = sum(lexicon.get(word) is not None for word in words) / len(words) if words else 1
-    likelihoods = dict(_identifier().rank(start))
-    return bool(max(likelihoods.values()) - likelihoods["en"] <= CLEAR_LEAD * known**2)
+    ranked = likelihoods(text)
+    return bool(max(ranked.values()) - ranked["en"] <= CLEAR_LEAD * known**2)
+
+
+@lru_cache(maxsize=2**4)
+def likelihoods(text: str) -> dict[str, float]:
+    """The logarithm of each language's, likeliest first."""
+    return dict(_identifier().rank(text[:CHARACTERS_READ].lower()))
 
 
 @cache

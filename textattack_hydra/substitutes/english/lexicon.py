@@ -14,6 +14,14 @@ def load_table(name: str) -> dict[str, str]:
         return {key: rest for key, _, rest in (line.rstrip("\n").partition("\t") for line in lines)}
 
 
+def is_in_dictionary(word: str, names: bool = False) -> bool:
+    """Whether WordNet or Brill's lexicon has a lower-case word."""
+    from textblob.en import lexicon  # not above: the hook imports this while TextAttack is loading
+
+    forms = (word, word.capitalize()) if names else (word,)
+    return word in load_table("lemmas") or any(lexicon.get(form) is not None for form in forms)
+
+
 def synonyms_by_tag(form: str) -> dict[str, list[str]]:
     """For each Penn tag that a lower-case word can have, its synonyms, inflected in the same way."""
     entry = load_table("synonyms").get(form)

@@ -1,0 +1,1 @@
+"""What is known of any language that is written with spaces."""
