@@ -1,5 +1,6 @@
 """HydraText's two searches, each of which evolves the paper's population."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from random import Random
@@ -20,8 +21,9 @@ from textattack_hydra.substitutes.priors import guess_effects, load_priors
 MIXED = "mixed"
 # The most queries to wait for a smaller flip: so many, and so many more for each place. The slips of one word
 # do much the same, most forms do nothing, and a mixed search starts from all that the others were told.
-WAITS = {TYPOS: (2, 1.5), FORMS: (0, 0.6), LOOKALIKES: (4, 2), PADDING: (30, 0), MIXED: (4, 0)}
+WAITS = {TYPOS: (3, 2), FORMS: (0, 0.6), LOOKALIKES: (4, 2), PADDING: (30, 0), MIXED: (4, 0)}
 LONGER_WITH_LABELS = 3
+LEAST_ODDS_OF_A_TYPO = -1.75  # in standard deviations
 
 
 def paper(problem: TextProblem, rng: Random, generations: int = GENERATIONS) -> SearchResult:
@@ -50,10 +52,17 @@ def _fast(problem: TextProblem, rng: Random, effort: Effort) -> SearchResult:
         any(outcome.margins != margins and not outcome.success for outcome in known.values()),
     )
     if quotas or kinds[0] != SYNONYMS:
-        least, a_place = WAITS[MIXED if quotas else kinds[0]]
-        wait = effort.patience * (least + a_place * len(problem.sizes))
-        effort = effort._replace(longest_wait=wait if margins else LONGER_WITH_LABELS * wait)
+        effort = _effort_for(MIXED if quotas else kinds[0], effort, len(problem.sizes), bool(margins))
     return _evolve(problem, lambda population: fast_search(problem, population, rng, prior, effort, hearsay))
+
+
+def _effort_for(kind: str, effort: Effort, places: int, has_scores: bool) -> Effort:
+    least, a_place = WAITS[kind]
+    wait = effort.patience * (least + a_place * places) * (1 if has_scores else LONGER_WITH_LABELS)
+    effort = effort._replace(longest_wait=wait, polish=0)  # one slip or passage is as good as another
+    if kind != TYPOS:
+        return effort
+    return effort._replace(least_odds=LEAST_ODDS_OF_A_TYPO * math.sqrt(effort.patience), tests_groups=False)
 
 
 def _evolve(problem: TextProblem, search: Callable[[Population], Stop]) -> SearchResult:

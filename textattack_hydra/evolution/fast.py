@@ -32,6 +32,8 @@ class Effort(NamedTuple):
     wander: float = 0  # blind offspring to wait for, for each edit
     proves: bool = False  # whether to try every single edit, once two are known to do
     longest_wait: float = math.inf  # in queries, whatever the odds
+    least_odds: float = -math.inf  # that end a search with scores, if only positions matter to the victim
+    tests_groups: bool = True  # with scores; it pays only where most edits do next to nothing
 
 
 class Tactics(NamedTuple):
@@ -58,6 +60,7 @@ ANSWERS_A_FIT = 20  # each so many answers add one more offspring to a generatio
 PARENTS_A_GENERATION = 4
 UNLIKELY = -1.1  # odds below which an offspring is better spent on learning
 HOPELESS = -8.0
+LEAST_WAIT = 2  # queries, before the odds may end a search
 REPEAT = 0.2  # what a generation without new offspring counts for, so that a small space ends
 WARM_UP = 8  # generations without a flip, after which the prior is trusted less
 
@@ -98,6 +101,7 @@ class _Search:
         self.seen: set[Edits] = {()}
         self.is_flat = True  # whether the scores have yet to move
         self.allowed_size = len(problem.sizes)
+        self.choices_matter = False
 
     @property
     def fewest(self) -> float:
@@ -158,9 +162,14 @@ class _Search:
             wait = self.effort.patience * wait * math.sqrt(len(belief.tried)) * max(odds - HOPELESS, 1)
             if waited > min(wait, self.effort.longest_wait):
                 return
+            is_lost = waited >= LEAST_WAIT and tactics is WITH_SCORES and odds < self.effort.least_odds
+            if is_lost and not self._choices_matter(belief):
+                return
 
             turns = tactics.turns if fewest < math.inf else tactics.turns_before_any_flip
             group = 1 if odds > UNLIKELY else turns[generation % len(turns)]
+            if tactics is WITH_SCORES and not self.effort.tests_groups:
+                group = 1
             many = 1 + (len(self.seen) // ANSWERS_A_FIT if waited else 0)
             if group and bets:
                 offspring = _broods(proposer, bets[: min(many, PARENTS_A_GENERATION)], group)
@@ -168,6 +177,22 @@ class _Search:
                 offspring = (self._explore(proposer, generation, bool(bets)) for _ in range(many))
             self._ask([edits for edits in dict.fromkeys(islice(offspring, many)) if edits], belief)
             waited = 0 if self.fewest < fewest else waited + many
+
+    def _choices_matter(self, belief: Belief) -> bool:
+        """Whether a second choice at the most promising position gets another answer than the first.
+
+        To a bag of words, a word's typos are all the same. A transformer may ignore seven and fall to one.
+        """
+        singles = (edits[0] for edits in self.seen if len(edits) == 1)
+        for first in [] if self.choices_matter else sorted(singles, key=lambda e: -belief.posterior.mean[e]):
+            others = np.flatnonzero(belief.same_position[first] & ~belief.banned & (belief.tried == 0))
+            if len(others):
+                pair = [(first,), (int(others[belief.posterior.mean[others].argmax()]),)]
+                self._ask(pair[1:], belief)
+                one, other = self.problem.evaluate([*map(self._solution, pair)])
+                self.choices_matter = one != other
+                break
+        return self.choices_matter
 
     def _ban(self, belief: Belief) -> None:
         belief.banned[[self.numbers[pair] for pair in self.problem.banned if pair in self.numbers]] = True

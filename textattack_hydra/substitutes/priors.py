@@ -48,8 +48,9 @@ class Weights(NamedTuple):
     hidden_commonness: float = -0.5
     hidden_charge: float = 0.15
     hidden_closeness: float = -0.45
+    hidden_size: float = 2.5
     hidden_mean: float = 0.5
-    slip: float = 0.5  # how much of an edit's direction comes from what is typed
+    slip: float = 0.2  # how much of an edit's direction comes from what is typed
 
 
 class Guesses(NamedTuple):
@@ -145,7 +146,7 @@ def guess_effects(
             weights.hidden_commonness * np.maximum(usual - COMMON, 0)
             + weights.hidden_charge * charge[old] + weights.hidden_closeness * closeness
         )[hides]  # fmt: skip
-        spread[hides] = size / np.sqrt((size**2).mean())
+        spread[hides] = weights.hidden_size * size / np.sqrt((size**2).mean())
         mean[hides] = weights.hidden_mean * spread[hides]
         guesses.directions[hides] = unit(weights.slip * vectors[new] - vectors[old])[hides]
         guesses.valence_shift[hides] = -weights.trend * valence[old][hides]

@@ -1,5 +1,6 @@
 """Typos that a person could make, and that a reader would still read as the word."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice, zip_longest
@@ -76,13 +77,15 @@ def is_name(text: str, word: Word) -> bool:
 
 
 def reads_as(typed: str, word: str, languages: tuple[str, ...]) -> bool:
-    """Whether a slip keeps the first letter, is no word itself, and is close to no commoner word."""
+    """Whether a slip spares the first letter and short words, is no word, and is near no commoner one."""
     own, usual = zipf(typed, languages), zipf(word, languages)
     if typed in slips.without_accents(word):
         return usual - own >= ACCENT_GAP
-    if typed[:1] != word[:1] or own >= A_WORD or (own and usual - own < SLIP_GAP):
+    if typed[:1] != word[:1] or (len(word) == SHORTEST and typed not in slips.doubled(word)):
         return False
-    if is_in_dictionary(typed, names=True):
+    if len(word) < SHORTEST_TO_LOSE_A_LETTER and Counter(word) - Counter(typed):
+        return False
+    if own >= A_WORD or (own and usual - own < SLIP_GAP) or is_in_dictionary(typed, names=True):
         return False
     language = max(languages, key=lambda code: zipf(word, (code,)))
     shares, word = frequencies(language), listed_form(word)
@@ -103,13 +106,16 @@ def _around(typed: str, language: str) -> Iterator[str]:
 @lru_cache(maxsize=2**14)
 def _typos(word: str, languages: tuple[str, ...], most: int) -> tuple[str, ...]:
     """The patterns take turns. Within each, the slips that people are known to have made come first."""
-    length, rng = len(word), Random(word)
-    patterns = [slips.without_accents(word), slips.doubled(word)]
-    if length > SHORTEST:
-        patterns += [slips.swapped(word), slips.extra_key(word, languages[0])]
-    if length >= SHORTEST_TO_LOSE_A_LETTER:
-        known = (typed for typed in slips.misspellings(word) if zipf(typed, languages))
-        patterns[1:1] = [slips.dropped(word), known, slips.wrong_key(word, languages[0])]
+    rng = Random(word)
+    patterns = [
+        slips.without_accents(word),
+        slips.dropped(word),
+        (typed for typed in slips.misspellings(word) if zipf(typed, languages)),
+        slips.swapped(word),
+        slips.wrong_key(word, languages[0]),
+        slips.doubled(word),
+        slips.extra_key(word, languages[0]),
+    ]
 
     def readable(pattern: Iterable[str]) -> Iterator[str]:
         ranked = sorted(dict.fromkeys(pattern), key=lambda typed: (-zipf(typed, languages), rng.random()))
