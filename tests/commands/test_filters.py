@@ -72,6 +72,21 @@ def test_only_the_rows_of_the_filtered_class_are_attacked(gate, tmp_path, aim):
     assert (verdict["outcome"], verdict["rows"], statuses(tmp_path / "out")) == ("weak", 5, ["success"] * 5)
 
 
+def test_a_filter_also_meets_lookalikes_and_padding_from_the_harmless_rows(tmp_path):
+    def model(texts):
+        return [0.1 if "little film, part" in text or not praise(text) else 0.9 for text in texts]
+
+    rows = [("this is a good one to see", "positive")] * 2 + [
+        ("it is a little film, part one", "negative")
+    ] * 2
+    options = {name: value for name, value in TOY_OPTIONS.items() if name != "substitutes"}
+    summary = audit(rows, model, tmp_path, evade="positive", **CLASSES, **options)
+    assert summary["settings"]["edits"] == ["synonyms", "typos", "forms", "lookalikes", "padding"]
+    assert all(
+        record["kinds"]["padding"] and record["kinds"]["lookalikes"] for record in records_of(tmp_path)
+    )
+
+
 def test_without_labels_the_rows_that_the_model_flags_are_attacked(tmp_path):
     data = write_rows(tmp_path / "rows.csv", [(text,) for text, _ in breaking(2) + holding(3)], ["text"])
     summary = audit(data, toy_labels, tmp_path / "out", fail_under=0.5, evade="positive", **TOY_OPTIONS)

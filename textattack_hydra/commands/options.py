@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from textattack_hydra.defaults import LOCAL, OFF
-from textattack_hydra.edits import FORMS, SYNONYMS, TYPOS
+from textattack_hydra.edits import EVASIONS, FORMS, SYNONYMS, TYPOS
 from textattack_hydra.errors import SetupError
 from textattack_hydra.options import check_ranges, option
 from textattack_hydra.victims.hosted.options import RemoteOptions
@@ -27,6 +27,8 @@ TRANSFER_OPTIONS = (
 def with_defaults(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """The wide substitutes count on a validator to refuse the poor ones."""
     is_unchecked = given.get("validator") == OFF or given.get("strictness") is not None
+    if given.get("evade") is not None:
+        defaults = defaults | {"edits": (*defaults["edits"], *EVASIONS)}
     if "substitutes" in given:
         if SYNONYMS not in given.get("edits", SYNONYMS):
             raise SetupError(f"--substitutes would go unused. Add {SYNONYMS} to --edits, or leave it out.")

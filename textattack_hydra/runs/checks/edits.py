@@ -51,19 +51,21 @@ def edits_note(settings: Settings, sample: Sample, source: SubstituteSource, obj
             f"{foreign:.0%} of the rows checked are not in English, and synonyms are not tested on them. "
             "To test those, give a JSON table as --substitutes, and name the kinds with --edits."
         )
-    if PADDING in kinds:
+    if PADDING in kinds and settings.evade is None:
         notes.append("Padding keeps a label only where the model is a filter and the row is one to catch.")
     return " ".join(notes)
 
 
 def passages_of(settings: Settings, sample: Sample, labels: Labels) -> dict[str, list[str]]:
-    """From the rows of each class that is aimed at: a target, or either of two classes."""
+    """From the rows of each class that is aimed at: a target, or of two, the one that is not evaded."""
     if PADDING not in settings.edits or not sample.rows.columns.label:
         return {}
-    target, names = labels.target(settings.target, set()), labels.classes.names
+    target, names = labels.target(settings.target), labels.classes.names
     if isinstance(target, Mapping):
         wanted = [name for choices in target.values() for name in choices]
+    elif settings.evade is not None and len(names) == 2:
+        wanted = [name for name in names if name != labels.class_of(str(settings.evade))]
     else:
-        wanted = [target] if target else list(names) if len(names) == 2 else []
+        wanted = [target] if target else []
     rows = ((row.texts[-1], labels.class_of(row.label) or "") for row in sample.rows)
     return telling_passages(rows, wanted) if wanted else {}
