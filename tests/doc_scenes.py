@@ -84,6 +84,15 @@ def _metrics():
         shutil.copytree("DIR", name)
 
 
+def _multi_label():
+    rows = [(text, "|".join(sorted({"good", "little"} & set(text.split())))) for text, _ in ROWS]
+    write_rows(Path("comments.csv"), rows, header=("text", "labels"))
+    Path("tagger.py").write_text(
+        "def model(texts):\n"
+        "    return [{word: 0.1 + 0.8 * (word in text) for word in ('good', 'little')} for text in texts]\n"
+    )
+
+
 def _review():
     _toy_audit("runs/imdb")
     shutil.copytree("runs/imdb", "runs/imdb-contextual")
@@ -104,6 +113,7 @@ SCENES = {
     "docs/data.md": _data,
     "docs/hardening.md": _hardening,
     "docs/metrics.md": _metrics,
+    "docs/multi-label.md": _multi_label,
     "docs/review.md": _review,
     "docs/runs.md": _runs,
 }

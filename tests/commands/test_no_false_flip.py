@@ -130,9 +130,9 @@ def test_independent_scores_are_refused_by_every_way_in(gate, named):
             dict(zip(["rude", "toxic"], row, strict=True)) if named else row for row in independent(texts)
         ]
 
-    with pytest.raises(SetupError, match="Multi-label"):
+    with pytest.raises(SetupError, match="--multi-label"):
         gate(model)
-    with pytest.raises(SetupError, match="Multi-label"):
+    with pytest.raises(SetupError, match="--multi-label"):
         HydraText.build(model, **RECIPE).attack("a good film", "toxic" if named else 1)
 
 

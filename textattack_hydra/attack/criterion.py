@@ -85,7 +85,14 @@ class Task:
     def criterion(self, example: Example, original: Answer, classes: Classes) -> Criterion:
         if original.label is None:
             raise copy(original.error or VictimError("The model named no class for the original text."))
-        classes = classes.including(original.scores or [original.label])
+        return self._criterion(example, original, classes)
+
+    def _criterion(self, example: Example, original: Answer, classes: Classes) -> Criterion:
+        if original.scale == "labels":
+            raise SetupError(
+                "The model is multi-label, which the recipes cannot attack. Use `hydratext audit`."
+            )
+        classes = classes.including(original.scores or [str(original.label)])
 
         def named(label: object, role: str) -> str:
             if classes.complete or original.scores or classes.find(label):
@@ -98,7 +105,7 @@ class Task:
             is_unseen = not classes.ordered or str(label).isdecimal()  # labels alone show no other class
             return str(label) if is_unseen else classes.required(label, role)
 
-        label = original.label if example.label is None else named(example.label, "The label")
+        label = str(original.label) if example.label is None else named(example.label, "The label")
         target, is_aimed_at = self.target, self.evade in (None, label)
         if isinstance(target, Mapping):
             choices = {named(key, "The label"): value for key, value in target.items()}.get(label, [])

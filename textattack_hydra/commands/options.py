@@ -13,7 +13,16 @@ HARDEN_DEFAULTS = AUDIT_DEFAULTS | {"metrics": ("similarity",)}
 SCHEDULES: dict[str, dict[str, Any]] = {"paper": {}, "strong": {"share": 0.25, "rounds": 3}}
 # Of a run's options, those that matter when a model is only asked about texts.
 TRANSFER_OPTIONS = (
-    *("classes", "label_map", "threshold", "trust_setup", "device", "batch_size", "max_queries"),
+    *(
+        "classes",
+        "label_map",
+        "multi_label",
+        "threshold",
+        "trust_setup",
+        "device",
+        "batch_size",
+        "max_queries",
+    ),
     *(entry.name for entry in fields(RemoteOptions)),
 )
 

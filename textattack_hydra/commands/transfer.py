@@ -29,6 +29,8 @@ def transfer(run: str | Path, model: Any, out: str | Path | None = None, **optio
         raise SetupError(f"There is no option {unknown[0]!r}. They are: {', '.join(TRANSFER_OPTIONS)}.")
     _, manifest, records, *_ = read_run(run)
     source, broken = manifest.settings, [record for record in records if record.status == "success"]
+    if source.get("multi_label"):  # the other model is judged on the same decision
+        options |= {"multi_label": True, "evade": source["evade"]}
     settings = Settings.of(run, model, None, **options)
     summary = {"run": str(run), "source_model": source["model"], "model": settings.describe()["model"]}
     path = None if out is None else Path(out) / "transfer.json"
@@ -45,7 +47,8 @@ def transfer(run: str | Path, model: Any, out: str | Path | None = None, **optio
     # torch takes seconds to import, so the run is checked first.
     from textattack_hydra.runs.accuracy import Accuracy
 
-    accuracy = Accuracy(settings, Sample(Rows(table, columns), settings), Ledger(settings.max_queries))
+    sample = Sample(Rows(table, columns), settings)
+    accuracy = Accuracy(settings, sample, Ledger(settings.max_queries), takes_sets=True)
     attacks: dict[str, dict[str, Any]] = {}
     for attack in source["attacks"]:
         own = [record for record in broken if record.attack == attack]

@@ -51,9 +51,10 @@ def load_split(source: str) -> tuple[Any, dict[str, list[str]]]:
                 f"{name}:{config + ':' if config else ''}{list(data)[-1]}."
             )
         (data,) = data.values()
+    features = {column: getattr(each, "feature", each) for column, each in data.features.items()}  # in a list
     return data, {
         column: feature.names
-        for column, feature in data.features.items()
+        for column, feature in features.items()
         if isinstance(feature, datasets.ClassLabel)
     }
 

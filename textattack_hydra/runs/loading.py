@@ -26,16 +26,18 @@ LEAST_SECONDS = 10  # that one batch may take, since a first call is often slow
 def open_victim(settings: Settings, ledger: Ledger) -> Victim:
     classifier: Classifier
     if settings.is_hosted:
-        classifier = open_remote(settings.model, settings.remote, ledger.enter)
+        classifier = open_remote(settings.model, settings.remote, ledger.enter, settings.multi_label)
     else:
-        classifier = load_classifier(settings.model, settings.device, settings.batch_size)
+        classifier = load_classifier(
+            settings.model, settings.device, settings.batch_size, settings.multi_label
+        )
     rough = in_bfloat16(classifier) if settings.precision == "bf16" else None
     # A hosted model has time-outs of its own, and may be waiting its turn.
     seconds = (
         None if settings.is_hosted or not settings.time_limit else max(settings.time_limit, LEAST_SECONDS)
     )
     parts = {"rough": rough, "batch_size": settings.batch_size, "seconds_a_batch": seconds, "ledger": ledger}
-    return Victim.of(classifier, settings.classes, **parts)
+    return Victim.of(classifier, settings.classes, multi_label=settings.multi_label, **parts)
 
 
 def model_prints(settings: Settings, victim: Victim, attacks: Sequence[str]) -> dict[str, str]:

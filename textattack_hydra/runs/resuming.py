@@ -66,7 +66,8 @@ def refuse_another_model(out: Path, earlier: Manifest, now: Manifest, plan: Plan
         if str(row) in earlier.answers
     ]
     victim = replace(plan.prepare(victim), purpose="checks")
-    groups: dict[str, Sequence[Any]] = {"original": originals, "edited": replays(read_records(out))}
+    edited = replays(read_records(out), plan.multi_label, plan.evade)
+    groups: dict[str, Sequence[Any]] = {"original": originals, "edited": edited}
     for kind, texts in groups.items():
         if changed := changed_among(victim, texts, plan.steady):
             raise SetupError(

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from textattack_hydra.errors import SetupError
 from textattack_hydra.files.headers import MAX_TEXT_CHARACTERS, name_key
 from textattack_hydra.files.tables import Cells, Table, cell_text, cell_value, open_table
+from textattack_hydra.runs.label_columns import binary_columns, marked_labels, named_columns
 
 # In each list, the first name wins over the others.
 _TEXT_NAMES = (
@@ -56,6 +57,7 @@ class Rows:
     def __init__(self, table: Table, columns: Columns) -> None:
         self.table = table
         self.columns = _resolve(table, columns)
+        self.label_columns = named_columns(table, self.columns.label)  # where each label has its own
         self.label_names = table.class_names.get(self.columns.label or "")
         # Reading everything now finds a fault in the last row before any query is spent on the first.
         digest, self._count, has_text = hashlib.sha256(), 0, False
@@ -99,7 +101,13 @@ class Rows:
         return _HALF_CHARACTER.sub("\ufffd", text)
 
     def _label(self, number: int, cells: Cells, column: str) -> str:
-        label = cell_value(self._text(number, cells, column))
+        if self.label_columns:
+            return marked_labels(cells, self.label_columns, f"Row {number} of {self.table.source}")
+        if isinstance(cells[column], list):
+            return cell_text([self._named(cell_value(label)) for label in cells[column]])
+        return self._named(cell_value(self._text(number, cells, column)))
+
+    def _named(self, label: str) -> str:
         if self.label_names and label.isdecimal() and int(label) < len(self.label_names):
             return self.label_names[int(label)]
         return label
@@ -108,6 +116,7 @@ class Rows:
 def open_rows(source: str | Path, columns: Columns = Columns(), encoding: str | None = None) -> Rows:
     """Open a file, or a Hugging Face data set named as `name[:config][:split]`."""
     given = [name for name in astuple(columns) if name and name_key(name) != ABSENT]
+    given += (columns.label or "").split(",") if "," in (columns.label or "") else []
     expected = [*given, *_TEXT_NAMES, *_LABEL_NAMES, *_ID_NAMES, *chain(*_PAIRS)]
     table = open_table(source, expected, encoding)
     if not table.header:
@@ -169,7 +178,11 @@ class _Chooser:
 def _resolve(table: Table, asked: Columns) -> Columns:
     chooser = _Chooser(table)
     text, pair = chooser.given("text", asked.text), chooser.given("pair", asked.pair)
-    label, row_id = chooser.given("label", asked.label), chooser.given("id", asked.id)
+    several = named_columns(table, asked.label)
+    label = ",".join(str(chooser.given("label", name)) for name in several) or chooser.given(
+        "label", asked.label
+    )
+    row_id = chooser.given("id", asked.id)
     if pair or asked.pair is None:
         text, pair = chooser.complete_pair(text, pair)
     text = text or chooser.find("text", _TEXT_NAMES)
@@ -178,6 +191,8 @@ def _resolve(table: Table, asked: Columns) -> Columns:
     if asked.id is None:
         row_id = chooser.find("id", _ID_NAMES)
     others = [column for column in chooser.free if column not in _PANDAS_INDEX]
+    if label is None and asked.label is None and (several := binary_columns(table, others)):
+        label, others = ",".join(several), [column for column in others if column not in several]
     if text is None:
         if label is None or len(others) != 1:
             raise chooser.refusal("no column is clearly the text.")

@@ -131,6 +131,7 @@ def _manifest(
     chosen = {
         "attacks": list(plan.attacks),
         "mode": modes.pop() if len(modes) == 1 else None,
+        "multi_label": plan.multi_label,
         "labelled": sample.rows.columns.label is not None,
         "columns": asdict(sample.rows.columns),
     }

@@ -22,7 +22,9 @@ CHECKS = ("labels", "constant", "pair", "random", "scores", "substitutes")
 class DataOptions:
     text_column: str | None = option(None, "column of the text, or of a pair's first text")
     pair_column: str | None = option(None, "column of a pair's second text, the one that is edited")
-    label_column: str | None = option(None, "column of the labels; 'none' uses the model's predictions")
+    label_column: str | None = option(
+        None, "column of the labels, or A,B,... of 0 and 1; 'none' uses the model's predictions"
+    )
     id_column: str | None = option(None, "column that names each row")
     encoding: str | None = option(None, "encoding of a text file that is not UTF-8")
     rows: int | None = option(None, "attack this many rows, drawn at random by the seed", least=1)
@@ -38,6 +40,7 @@ class DataOptions:
 class ModelOptions:
     classes: Sequence[str] | None = option(None, "the model's class names, in the order of its outputs")
     label_map: Mapping[str, str] | None = option(None, "LABEL=CLASS pairs, where the file's labels differ")
+    multi_label: bool = option(False, "the model gives a text any number of labels, and does not say so")
     threshold: Any = option(None, "score from which the model gives a class: a number, or CLASS=NUMBER pairs")
     precision: str = option("full", "'bf16' searches in low precision and confirms every flip in full")
     rechecks: int | None = option(
@@ -147,6 +150,8 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
         """The recorded options as JSON data, without secrets."""
         recorded = [entry.name for entry in fields(self) if entry.metadata.get("recorded")]
         described = {name: _plain(getattr(self, name)) for name in ["data", "model", *recorded]}
+        if not self.multi_label:  # the model may yet say so itself
+            del described["multi_label"]
         if isinstance(self.substitutes, Mapping):
             described["substitutes"] = f"a table of {len(self.substitutes)} words"
         if "://" in self.validator:

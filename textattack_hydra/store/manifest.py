@@ -102,5 +102,6 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     return content | {
         "answers": answers,
         "settings": {"validator": "off", "edits": ["synonyms"], "threshold": None, "evade": None}
+        | {"multi_label": False}
         | content["settings"],
     }

@@ -11,7 +11,9 @@ import numpy as np
 from textattack_hydra.errors import SetupError, VictimError
 from textattack_hydra.messages import few
 from textattack_hydra.victims.classes import Classes, class_key, reads_as_failure
+from textattack_hydra.victims.label_sets import LabelSet
 from textattack_hydra.victims.replies import MULTI_LABEL, SUM_TOLERANCE, UnknownShape, find_answer
+from textattack_hydra.victims.set_replies import find_label_set
 
 Input = str | tuple[str, ...]  # a text, or the two texts of a pair
 Classifier = Callable[[list[Input]], Any]
@@ -27,7 +29,8 @@ class Answer(NamedTuple):
     label: str | None  # None: the model named no class, which is neither a flip nor evidence against one
     scores: Mapping[str, float] | None = None  # probabilities, by class
     error: VictimError | None = None  # why there is no class
-    scale: Literal["probabilities", "independent", "logits"] = "probabilities"  # what its numbers were like
+    # What its numbers were like. With "labels", `label` is a set of labels and each score stands alone.
+    scale: Literal["probabilities", "independent", "logits", "labels"] = "probabilities"
 
     @classmethod
     def failed(cls, error: VictimError) -> "Answer":
@@ -85,12 +88,14 @@ def victim_input(texts: Sequence[str]) -> Input:
     return texts[0] if len(texts) == 1 else tuple(texts)
 
 
-def read_answers(reply: Any, expected: int, classes: Classes) -> list[Answer]:
+def read_answers(reply: Any, expected: int, classes: Classes, multi_label: bool = False) -> list[Answer]:
     """Turn a batch of scores, labels or names into one answer for each text."""
     reply = _plain(getattr(reply, "logits", reply))
     if isinstance(reply, str | Mapping) or not hasattr(reply, "__len__") or (expected and not len(reply)):
         if expected > 1:  # one word for the whole call, which may be about one of its texts
             raise VictimError("The model gave one reply to a whole batch.", f"It was {reply!r}.")
+        if multi_label and isinstance(reply, list | np.ndarray):
+            raise VictimError("The model gave an empty reply to a batch.")  # it would pass for an empty set
         reply = [reply]
     elif expected == 1 and len(reply) > 1 and all(isinstance(x, float | np.floating) for x in reply):
         reply = [reply]  # one text's scores, squeezed
@@ -98,6 +103,8 @@ def read_answers(reply: Any, expected: int, classes: Classes) -> list[Answer]:
         raise SetupError(
             f"Expected {expected} answers from the model, one for each text, and got {len(reply)}."
         )
+    if multi_label:
+        return [_read_or_fail(_read_label_set, row, classes) for row in reply]
     if (
         isinstance(reply, np.ndarray)
         and reply.ndim == 2
@@ -105,12 +112,12 @@ def read_answers(reply: Any, expected: int, classes: Classes) -> list[Answer]:
         and np.isfinite(reply).all()
     ):
         return _read_scores(reply, classes)
-    return [_read_or_fail(_plain(row), classes) for row in reply]
+    return [_read_or_fail(_read_row, row, classes) for row in reply]
 
 
-def _read_or_fail(row: Any, classes: Classes) -> Answer:
+def _read_or_fail(read: Callable[[Any, Classes], Answer], row: Any, classes: Classes) -> Answer:
     try:
-        return Answer.failed(row) if isinstance(row, VictimError) else _read_row(row, classes)
+        return Answer.failed(row) if isinstance(row, VictimError) else read(_plain(row), classes)
     except VictimError as error:
         return Answer.failed(error)
 
@@ -128,13 +135,15 @@ def _plain(value: Any) -> Any:
 
 
 def _read_row(row: Any, classes: Classes) -> Answer:
+    if isinstance(row, LabelSet):
+        return _read_label_set(row, classes)
     if isinstance(row, Decided):
         scores = None if row.scores is None else _read_scores(np.array([row.scores]), classes)[0].scores
         return Answer(classes.in_order(row.place + 1)[-1], scores)
     if row is None or (isinstance(row, str) and not row.strip()):
         return Answer(None)
     if isinstance(row, str | int):
-        return Answer(_class_of(row, classes))
+        return Answer(classes.answered(row))
     if isinstance(row, dict) and "label" not in row and all(isinstance(x, Real) for x in row.values()):
         return _read_named_scores(row, classes)
     try:
@@ -150,21 +159,19 @@ def _read_row(row: Any, classes: Classes) -> Answer:
     return _read_scores(values[None], classes)[0]
 
 
-def _class_of(label: str | int, classes: Classes) -> str:
-    name = label.strip() if isinstance(label, str) else str(int(label))
-    if (known := classes.find(name)) is not None:
-        return known
-    if classes.complete:
+def _read_label_set(row: Any, classes: Classes) -> Answer:
+    if row is None:
+        return Answer(None)
+    try:
+        return Answer(*find_label_set(row, classes).read(classes), scale="labels")
+    except UnknownShape:
         raise VictimError(
-            "The model answered with something that is not known to be a class; --classes names them.",
-            f"It was {name!r:.80}, and the classes are {few(classes.names)}.",
-            "Name the classes as the model numbers them, and use --label-map." * name.isdecimal(),
-        )
-    return name
+            "Expected a list of labels, or a score for each label.", f"The model gave {row!r}."
+        ) from None
 
 
 def _read_named_scores(row: Mapping[str, float], classes: Classes) -> Answer:
-    scores = {_class_of(name, classes): score for name, score in row.items()}
+    scores = {classes.answered(name): score for name, score in row.items()}
     if len(scores) < max(2, len(row), len(classes.names) * classes.complete):
         raise VictimError("Expected a score for every class.", f"The model gave {row!r}.")
     return _read_scores(np.array([list(scores.values())]), Classes(tuple(scores)))[0]

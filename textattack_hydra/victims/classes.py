@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
-from textattack_hydra.errors import SetupError
+from textattack_hydra.errors import SetupError, VictimError
 from textattack_hydra.messages import few
 
+NONE = "(none)"  # the answer when no class reaches its threshold: the empty set of labels
 _FAILURE = re.compile(
     r"\b(\w*error|\w*exception|quota|rate.?limit\w*|too many requests|timed?.?out|unavailable|overloaded|"
     r"unauthori[sz]ed|sorry|try again|cannot|can't|unable)\b|^(null|nan|n/a|err|failed|-1|[45]\d\d)$"
@@ -51,6 +52,19 @@ class Classes:
     def required(self, label: object, role: str) -> str:
         if (name := self.find(label)) is None:
             raise SetupError(f"{role} {label!r} is not a class of the model, which has {few(self.names)}.")
+        return name
+
+    def answered(self, label: str | int) -> str:
+        """The class that a model's answer names. Where they are not all known, it may be a new one."""
+        name = label.strip() if isinstance(label, str) else str(int(label))
+        if (known := self.find(name)) is not None:
+            return known
+        if self.complete:
+            raise VictimError(
+                "The model answered with something that is not known to be a class; --classes names them.",
+                f"It was {name!r:.80}, and the classes are {few(self.names)}.",
+                "Name the classes as the model numbers them, and use --label-map." * name.isdecimal(),
+            )
         return name
 
     def in_order(self, count: int) -> tuple[str, ...]:

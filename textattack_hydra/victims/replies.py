@@ -5,23 +5,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from textattack_hydra.errors import SetupError
+from textattack_hydra.victims.label_sets import LabelSet
 
 # Rounded or half-precision probabilities miss 1 by up to this much.
 SUM_TOLERANCE = 0.05
 MULTI_LABEL = (
-    "The model gives each label a score of its own, and they do not sum to one. Multi-label models are not "
-    "supported. Audit the one decision that matters: --response-path picks it from a hosted model's reply "
-    "(such as results.0.flagged), and a function can return it from a local model."
+    "The model gives each label a score of its own, and they do not sum to one. If it is a multi-label "
+    "model, run `hydratext audit` with --multi-label."
 )
 
-_LABEL_KEYS = (
+LABEL_KEYS = (
     *("label", "class", "class_name", "predicted_label", "predicted_class", "category", "sentiment"),
     *("intent", "prediction", "labels"),
 )
-_SCORE_KEYS = ("probabilities", "probs", "proba", "scores", "logits")
+SCORE_KEYS = ("probabilities", "probs", "proba", "scores", "logits")
 _CONFIDENCE_KEYS = ("score", "probability", "confidence")
-_WRAPPER_KEYS = ("predictions", "results", "result", "outputs", "output", "data")
-_MODERATION_KEYS = ("category_scores", "categories")
+WRAPPER_KEYS = ("predictions", "results", "result", "outputs", "output", "data")
 _WINNING_MARGIN = 1e-4
 
 
@@ -64,7 +63,7 @@ def unwrap(node: Any, classes: Sequence[str]) -> Any:
 def is_ranking(node: Any) -> bool:
     """Whether it can be read as one text's scores for several classes."""
     try:
-        return isinstance(node, list) and len(_read_ranking(node)) > 1
+        return isinstance(node, list) and len(read_ranking(node)) > 1
     except UnknownShape:
         return False
 
@@ -105,20 +104,20 @@ def split_batch(node: Any, count: int) -> list[Any]:
     if isinstance(node, dict) and not node.get("error"):
         columns = {
             key: node[key]
-            for key in (*_LABEL_KEYS, *_SCORE_KEYS, "predictions")
+            for key in (*LABEL_KEYS, *SCORE_KEYS, "predictions")
             if isinstance(node.get(key), list) and len(node[key]) == count
         }
-        if any(isinstance(columns[key][0], list) for key in _SCORE_KEYS if key in columns):
+        if any(isinstance(columns[key][0], list) for key in SCORE_KEYS if key in columns):
             columns.pop("labels", None)  # beside rows of scores, these may be the class names
         if columns:
             return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-        if key := _first(node, (*_WRAPPER_KEYS, *_SCORE_KEYS)):
+        if key := first_key(node, (*WRAPPER_KEYS, *SCORE_KEYS)):
             return split_batch(node[key], count)
     raise UnknownShape
 
 
 def find_answer(node: Any, classes: Sequence[str]) -> Any:
-    """Scores, scores by class name, a class name or number, or None."""
+    """Scores, scores by class name, a class name or number, a moderation API's labels, or None."""
     if isinstance(node, bool):
         return str(node).lower() if str(node).lower() in map(str.lower, classes) else int(node)
     if node is None or isinstance(node, str | int):
@@ -131,16 +130,16 @@ def find_answer(node: Any, classes: Sequence[str]) -> Any:
         return find_answer(node[0], classes)
     if node and all(map(_is_number, node)):
         return [float(score) for score in node]
-    return _read_ranking(node)
+    return read_ranking(node)
 
 
-def _read_ranking(items: list[Any]) -> dict[str, float]:
+def read_ranking(items: list[Any]) -> dict[str, float]:
     """Hugging Face's list of {label, score}."""
     scores = {}
     for item in items:
         if not isinstance(item, dict):
             raise UnknownShape
-        label, score = _first(item, _LABEL_KEYS), _first(item, _CONFIDENCE_KEYS)
+        label, score = first_key(item, LABEL_KEYS), first_key(item, _CONFIDENCE_KEYS)
         if not label or not score or not _is_number(item[score]):
             raise UnknownShape
         scores[str(item[label])] = float(item[score])
@@ -152,25 +151,25 @@ def _read_ranking(items: list[Any]) -> dict[str, float]:
 def _read_object(node: dict[str, Any], classes: Sequence[str]) -> Any:
     if node.get("error"):
         raise UnknownShape
-    label_key = _first(node, _LABEL_KEYS) or _first(node, _WRAPPER_KEYS)
-    score_key = _first(node, _SCORE_KEYS)
+    label_key = first_key(node, LABEL_KEYS) or first_key(node, WRAPPER_KEYS)
+    score_key = first_key(node, SCORE_KEYS)
     scores = node.get(score_key or "")
     labels = node.get("labels")
     if isinstance(labels, list) and isinstance(scores, list) and len(labels) == len(scores) > 1:  # zero-shot
         return _read_named_scores(dict(zip(map(str, labels), scores, strict=True)))
     if label_key:
         stated = node[label_key]
-        is_class_number = label_key in _LABEL_KEYS and isinstance(stated, float) and stated.is_integer()
+        is_class_number = label_key in LABEL_KEYS and isinstance(stated, float) and stated.is_integer()
         answer = find_answer(int(stated) if is_class_number else stated, classes)
         if isinstance(answer, str | int) and isinstance(scores, list | dict):
             return _from_logits(_join(answer, _read_scores(scores, classes), classes), score_key)
         return answer
     if scores is not None:
         return _from_logits(_read_scores(scores, classes), score_key)
-    if any(isinstance(node.get(key), dict) for key in _MODERATION_KEYS):
-        raise SetupError(MULTI_LABEL)
+    if moderated := moderation_labels(node):
+        return moderated
     # Beside other fields, one number may be the confidence in a class that a field of unknown name gives.
-    if confidence_key := _first(node, _CONFIDENCE_KEYS):
+    if confidence_key := first_key(node, _CONFIDENCE_KEYS):
         if len(node) > 1 or confidence_key == "confidence":
             raise UnknownShape
         return _read_scores(node[confidence_key], classes)
@@ -178,6 +177,19 @@ def _read_object(node: dict[str, Any], classes: Sequence[str]) -> Any:
     if len(node) > 1 and (are_probabilities or set(node) == set(classes)):
         return _read_named_scores(node)
     raise UnknownShape
+
+
+def moderation_labels(node: dict[str, Any]) -> LabelSet | None:
+    """`categories` says which labels apply, by the service's own thresholds. A null one is not in use."""
+    marks, scores = (
+        {name: value for name, value in part.items() if value is not None} if isinstance(part, dict) else None
+        for part in (node.get("categories"), node.get("category_scores"))
+    )
+    if not all(isinstance(value, int | float) for part in (marks, scores) for value in (part or {}).values()):
+        raise UnknownShape
+    if marks and scores:
+        return LabelSet([name for name, applies in marks.items() if applies], scores)
+    return LabelSet(scores=scores or marks) if scores or marks else None
 
 
 def _from_logits(answer: Any, score_key: str | None) -> Any:
@@ -193,7 +205,7 @@ def _softmax(logits: dict[str, float]) -> dict[str, float]:
 
 
 def _read_named_scores(node: dict[str, Any]) -> dict[str, float]:
-    return _read_ranking([{"label": name, "score": score} for name, score in node.items()])
+    return read_ranking([{"label": name, "score": score} for name, score in node.items()])
 
 
 def _read_scores(node: Any, classes: Sequence[str]) -> Any:
@@ -221,7 +233,7 @@ def _join(label: str | int, scores: Any, classes: Sequence[str]) -> Any:
     raise UnknownShape
 
 
-def _first(node: dict[str, Any], keys: Sequence[str]) -> str | None:
+def first_key(node: dict[str, Any], keys: Sequence[str]) -> str | None:
     return next((key for key in keys if key in node), None)
 
 

@@ -6,9 +6,11 @@ from typing import Any
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.victims.answers import Answer
-from textattack_hydra.victims.classes import Classes
+from textattack_hydra.victims.classes import NONE, Classes
+from textattack_hydra.victims.label_sets import joined, members
 
-NONE = "(none)"  # the answer when every class has a threshold and none reaches it
+__all__ = ["NONE", "LabelThresholds", "Thresholds"]
+
 TINY = 1e-15
 
 
@@ -47,6 +49,26 @@ class Thresholds:
         total = sum(weights.values())
         shifted = {name: weight / total for name, weight in weights.items()}
         return Answer(max(reached, key=weights.__getitem__, default=top), shifted, scale=answer.scale)
+
+
+class LabelThresholds(Thresholds):
+    """Each label is given once its score reaches its threshold. One without any is left to the model."""
+
+    @classmethod
+    def of(cls, given: Any, classes: Classes, flagged: str | None) -> Thresholds:
+        """One number is for every label."""
+        each = given if isinstance(given, Mapping) else dict.fromkeys(classes.names, given)
+        return super().of(each, classes, flagged)
+
+    def decide(self, answer: Answer) -> Answer:
+        """Scores are shifted so that each threshold lies at a half."""
+        if answer.scores is None:
+            return answer if answer.label is None else Answer(None)
+        scores, given = dict(answer.scores), set(members(answer.label)) - self.by_class.keys()
+        for name, threshold in self.by_class.items():
+            given |= {name} if scores[name] >= threshold else set()
+            scores[name] = _odds(scores[name]) / (_odds(scores[name]) + _odds(threshold))
+        return answer._replace(label=joined(given, scores), scores=scores)
 
 
 def _odds(probability: float) -> float:

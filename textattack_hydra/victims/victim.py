@@ -12,6 +12,7 @@ from textattack_hydra.victims.answers import Answer, Classifier, Input, read_ans
 from textattack_hydra.victims.classes import Classes
 from textattack_hydra.victims.deadline import deadline
 from textattack_hydra.victims.ledger import Ledger
+from textattack_hydra.victims.local.outputs import says_multi_label
 from textattack_hydra.victims.local.transformer import TransformerClassifier
 from textattack_hydra.victims.thresholds import Thresholds
 
@@ -25,6 +26,9 @@ class Victim:
     rough: Classifier | None = None  # a quicker, less exact copy to search with
     rechecks: int = 0  # for a model that errs: how many more times it must give each flip
     thresholds: Thresholds | None = None
+    multi_label: bool = (
+        False  # whether to read every reply as a set of labels; some replies say so themselves
+    )
     batch_size: int = DEFAULT_BATCH_SIZE
     seconds_a_batch: float | None = None  # after which the model is taken to hang
     ledger: Ledger = field(default_factory=Ledger)
@@ -34,6 +38,7 @@ class Victim:
     def of(cls, classifier: Classifier, classes: Sequence[object] | None = None, **parts: Any) -> "Victim":
         """With the classifier's own class names, unless others are given."""
         names = getattr(classifier, "classes", None) if classes is None else classes
+        parts["multi_label"] = parts.get("multi_label") or says_multi_label(classifier)
         return cls(classifier, Classes.declared(names), **parts)
 
     @property
@@ -80,7 +85,7 @@ class Victim:
                 self.seconds_a_batch and self.seconds_a_batch * math.ceil(len(batch) / self.batch_size)
             ):
                 reply = _reply(classifier, batch)
-            answers = read_answers(reply, len(batch), self.classes)
+            answers = read_answers(reply, len(batch), self.classes, self.multi_label)
             return list(map(self.thresholds.decide, answers)) if self.thresholds else answers
         except VictimError as error:
             if half := len(batch) // 2:

@@ -157,7 +157,6 @@ MODERATION = {"results": [{"flagged": True, "categories": {"toxic": True}, "cate
 @pytest.mark.parametrize(
     "reply",
     [
-        MODERATION,
         [TOXIC],
         [{"toxic": 0.001, "insult": 0.002}],
         [[{"label": name, "score": score} for name, score in TOXIC.items()]],
@@ -166,7 +165,7 @@ MODERATION = {"results": [{"flagged": True, "categories": {"toxic": True}, "cate
     ],
 )
 def test_independent_scores_are_never_one_class(reply, options):
-    with pytest.raises(SetupError, match=r"Multi-label models are not supported.*--response-path"):
+    with pytest.raises(SetupError, match="--multi-label"):
         ask(reply, ["a"], **options)
 
 

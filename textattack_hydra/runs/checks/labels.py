@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from textattack_hydra.errors import SetupError
-from textattack_hydra.messages import MOST_LISTED
+from textattack_hydra.messages import MOST_LISTED, few
 from textattack_hydra.victims.classes import Classes, class_key
 
 # Another mapping is called the right one if it gets this many more rows right, and this share more.
@@ -36,6 +36,16 @@ class Labels:
     def class_of(self, label: str | None) -> str | None:
         """The class that a label stands for, or None if the model has no such class."""
         return self.classes.find(self.renamed.get(class_key(label or ""), label or ""))
+
+    def is_among(self, name: str, aimed_at: Sequence[str]) -> bool:
+        return name in aimed_at
+
+    def decisive(self, name: str | None) -> str | None:
+        """The part of a class that an answer must have right."""
+        return name
+
+    def is_right(self, label: str | None, answered: str | None) -> bool:
+        return self.decisive(self.class_of(label)) == self.decisive(answered)
 
     def required(self, label: object, option: str) -> str:
         return self.class_of(str(label)) or self.classes.required(label, option)
@@ -75,6 +85,10 @@ def fitted_names(classes: Classes, seen: Seen, labels: Sequence[str]) -> Classes
         )
     label_of = {name: label for label, name in fitting.items()}
     return Classes(tuple(label_of.get(name, name) for name in classes.names))
+
+
+def guessed_names(classes: Classes) -> str:
+    return f"The model's classes have no names. In its order, they are taken to be {few(classes.names)}."
 
 
 def best_mapping(seen: Seen, classes: Classes) -> dict[str, str]:

@@ -7,13 +7,14 @@ from itertools import chain
 from textattack_hydra.errors import SetupError
 from textattack_hydra.messages import few
 from textattack_hydra.runs.checks import mistakes
-from textattack_hydra.runs.checks.labels import Labels, fitted_names, misfit
+from textattack_hydra.runs.checks.labels import Labels, fitted_names, guessed_names, misfit
+from textattack_hydra.runs.checks.multi_label import check_answers, match_labels
 from textattack_hydra.runs.checks.shortcuts import Answers, Way, ask, faithful_way
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.victims.answers import Answer, independent_scores
 from textattack_hydra.victims.classes import Classes, class_key
-from textattack_hydra.victims.thresholds import Thresholds
+from textattack_hydra.victims.thresholds import LabelThresholds, Thresholds
 from textattack_hydra.victims.victim import Victim
 
 NO_LABEL = ("", "-1")
@@ -35,8 +36,15 @@ class Model:
 def read_model(settings: Settings, sample: Sample, victim: Victim, objections: mistakes.Objections) -> Model:
     is_batched = not settings.is_hosted or bool(settings.remote.request_batch)
     way = faithful_way(replace(victim, purpose="checks"), sample.probe + sample.extra, is_batched)
+    if victim.multi_label or any(answer.scale == "labels" for answer in way.answers.values()):
+        return _read_multi_label(settings, sample, way, objections)
     answers = _with_a_class(way.answers, sample, settings, victim.classes.complete)
     objections.check("scores", independent_scores(answers.values()))
+    if sample.rows.label_columns:
+        raise SetupError(
+            f"The labels seem to be in the columns {few(sample.rows.label_columns)}. If the model gives a "
+            "text several, add --multi-label. Otherwise name one column with --label-column, or 'none'."
+        )
     objections.check("random", mistakes.random_answers(way, answers))
     # A model with a threshold of its own need never give the other class its top score.
     by_top_score = settings.threshold is None
@@ -53,9 +61,7 @@ def read_model(settings: Settings, sample: Sample, victim: Victim, objections: m
     classes = victim.classes.including(chain(*(answer.scores or [str(answer.label)] for answer in shown)))
     named = _named(classes, answers, settings, sample)
     if named != classes:
-        notes.append(
-            f"The model's classes have no names. In its order, they are taken to be {few(named.names)}."
-        )
+        notes.append(guessed_names(named))
     names = dict(zip(classes.names, named.names, strict=True))
     answers = {
         row: each.renamed(lambda name: names[classes.required(name, "")]) for row, each in answers.items()
@@ -80,11 +86,26 @@ def read_model(settings: Settings, sample: Sample, victim: Victim, objections: m
     return model if settings.threshold is None else _at_thresholds(model, settings)
 
 
-def _at_thresholds(model: Model, settings: Settings) -> Model:
+def _read_multi_label(settings: Settings, sample: Sample, way: Way, objections: mistakes.Objections) -> Model:
+    answers = _with_a_class(way.answers, sample, settings, declared=True)
+    objections.check("random", mistakes.random_answers(way, answers))
+    labels, answers, notes = match_labels(settings, sample, way.victim.classes, answers, objections)
+    flip = f"the loss of {labels.evade!r}" if labels.evade else "any change in a text's set of labels"
+    notes = [*filter(None, [way.note]), f"It is multi-label. A flip is {flip}.", *notes]
+    # From a model that gives scores, an empty reply is a failure and not an empty set.
+    own = LabelThresholds({}) if any(answer.scores for answer in answers.values()) else None
+    model = Model(replace(way.victim, classes=labels.classes, thresholds=own), labels, answers, way, notes)
+    if settings.threshold is not None:
+        model = _at_thresholds(model, settings, LabelThresholds)
+    check_answers(model.victim, labels, model.answers, objections)
+    return model
+
+
+def _at_thresholds(model: Model, settings: Settings, kind: type[Thresholds] = Thresholds) -> Model:
     if not model.gives_scores:
         raise SetupError("--threshold needs scores, and the model gives only labels.")
     flagged = None if settings.evade is None else model.labels.required(settings.evade, "--evade")
-    thresholds = Thresholds.of(settings.threshold, model.labels.classes, flagged)
+    thresholds = kind.of(settings.threshold, model.labels.classes, flagged)
     answers = {row: thresholds.decide(answer) for row, answer in model.answers.items()}
     note = f"Thresholds: {few(f'{name} from {value:g}' for name, value in thresholds.by_class.items())}."
     return replace(

@@ -4,11 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from textattack_hydra.catalogue import default_attack, look_up, runnable
+from textattack_hydra.attack.criterion import Task
+from textattack_hydra.attack.label_sets import SetTask
+from textattack_hydra.catalogue import Mode, default_attack, look_up, runnable
 from textattack_hydra.defaults import FEW_SUBSTITUTES, OFF
 from textattack_hydra.errors import SetupError
 from textattack_hydra.messages import few
 from textattack_hydra.networks.encoders import CosineSimilarity
+from textattack_hydra.runs.checks.label_sets import LabelSets
 from textattack_hydra.runs.checks.labels import Labels
 from textattack_hydra.runs.checks.mistakes import Objections
 from textattack_hydra.runs.checks.model import Model, read_model
@@ -46,6 +49,13 @@ class Plan:
     domain: Domain | None  # what the file says of its own words and classes, for the validator
     decisions: Decisions
 
+    @property
+    def multi_label(self) -> bool:
+        return isinstance(self.labels, LabelSets)
+
+    def task(self, mode: Mode, seed: int) -> Task:
+        return (SetTask if self.multi_label else Task)(mode, self.target, seed, self.evade)
+
     def prepare(self, victim: Victim) -> Victim:
         victim = victim if self.takes_shortcuts else victim.without_shortcuts()
         rough, classes = victim.rough if self.is_rough else None, self.labels.classes
@@ -74,7 +84,10 @@ def check_setup(
     plan = _plan(settings, sample, model, decisions)
     aimed_at = [plan.evade] if plan.evade else list(plan.target) if isinstance(plan.target, Mapping) else []
     if aimed_at and sample.rows.columns.label:  # a row whose label is unknown may be one of them
-        sample.narrow(lambda row: plan.labels.class_of(row.label) in (*aimed_at, None))
+        labels = plan.labels
+        sample.narrow(
+            lambda row: (name := labels.class_of(row.label)) is None or labels.is_among(name, aimed_at)
+        )
     most = len(sample) * len(plan.attacks) * settings.budget
     notes = [
         f"The model gives {'scores' if model.gives_scores else 'labels only'}. Attacks: "
@@ -126,9 +139,10 @@ def _label_notes(sample: Sample, model: Model) -> list[str]:
         return ["There are no labels, so the model's own predictions stand for them."]
     classes = {label: model.labels.class_of(label) for label in sorted(sample.labels)}
     judged = [row for row in sample.probe if row in model.answers and classes.get(row.label or "")]
-    right = sum(model.answers[row].label == classes[row.label or ""] for row in judged)
+    right = sum(model.labels.is_right(row.label, model.answers[row].label) for row in judged)
     notes = []
-    if renamed := [f"{label} = {name}" for label, name in classes.items() if name not in (None, label)]:
+    renamed = [f"{label} = {name}" for label, name in classes.items() if name not in (None, label)]
+    if renamed and not isinstance(model.labels, LabelSets):
         notes.append(f"Labels: {few(renamed)}.")
     if judged:
         notes.append(f"Clean accuracy: {right / len(judged):.0%} on the {len(judged)} rows checked.")

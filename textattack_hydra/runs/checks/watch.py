@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 from textattack_hydra.attack.criterion import Criterion
+from textattack_hydra.attack.label_sets import SetCriterion
 from textattack_hydra.catalogue import look_up
 from textattack_hydra.edits import FrontMember, spans_of
 from textattack_hydra.errors import RunHalted
@@ -65,16 +66,15 @@ def changed_among(victim: Victim, texts: Sequence[Known | _Replay], steady: bool
     return suspects if len(suspects) > (0 if steady else UNSTEADY_SHARE * len(texts)) else []
 
 
-def replays(records: Iterable[Record]) -> list[_Replay]:
+def replays(records: Iterable[Record], multi_label: bool, evade: str | None) -> list[_Replay]:
     """Two models that agree on every original may still differ on the edits, which are what matters."""
     found = []
     for record in records:
         flip = record.edits or next((each["edits"] for each in record.doubtful), [])
         member = record.near_miss or (FrontMember(edits=flip, score=None, success=True) if flip else None)
         if member:
-            criterion = Criterion(
-                look_up(record.attack)[0].mode, Answer(None), record.label or "", record.target
-            )
+            aim = look_up(record.attack)[0].mode, Answer(None), record.label or "", record.target
+            criterion = SetCriterion(*aim, evade=evade) if multi_label else Criterion(*aim)
             edited = apply_edits(record.original, spans_of(member["edits"]))
             texts = [edited] if record.context is None else [record.context, edited]
             found.append(_Replay(victim_input(texts), criterion, member))

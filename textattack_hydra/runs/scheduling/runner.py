@@ -10,7 +10,6 @@ from functools import lru_cache, partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from textattack_hydra.attack.criterion import Task
 from textattack_hydra.attack.engine import Finding, Search, attack_example
 from textattack_hydra.attack.example import Example
 from textattack_hydra.attack.gate import Gate
@@ -120,7 +119,7 @@ class Runner:
             return job.error(Stop.BAD_ROW, f"The label {problem}.")
         if not row.texts[-1].strip():
             return job.error(Stop.BAD_ROW, "The text is empty.")
-        task = Task(look_up(job.attack)[0].mode, self.plan.target, settings.seed, self.plan.evade)
+        task = self.plan.task(look_up(job.attack)[0].mode, settings.seed)
         is_pooled = job.attack not in self._shipped  # a shipped recipe cannot pause for another example
         route, validation = (
             (pool.share, self._pooled_validation) if is_pooled else (None, self._own_validation)

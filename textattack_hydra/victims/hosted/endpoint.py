@@ -7,9 +7,11 @@ from typing import Any
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.victims.answers import Input
+from textattack_hydra.victims.classes import Classes
 from textattack_hydra.victims.hosted.options import DEFAULT_OPTIONS, RemoteOptions
 from textattack_hydra.victims.hosted.service import Repeated, Send, Service, Unreadable
 from textattack_hydra.victims.hosted.transport import ByStatus, Rejected, Transport
+from textattack_hydra.victims.label_sets import LabelSet
 from textattack_hydra.victims.replies import (
     ScoreHistory,
     UnknownShape,
@@ -18,6 +20,7 @@ from textattack_hydra.victims.replies import (
     is_ranking,
     split_batch,
 )
+from textattack_hydra.victims.set_replies import find_label_set
 
 # How Text Embeddings Inference, which reads ["a", "b"] as one pair, describes a batch when it refuses one.
 _BATCH_OF_LISTS = re.escape("[[string], [string, string]")
@@ -27,9 +30,13 @@ class Endpoint:
     """Posts `{"text": ...}`, or `{"texts": [...]}` in batches, and finds the answer in the reply."""
 
     def __init__(
-        self, url: str, options: RemoteOptions = DEFAULT_OPTIONS, repeated: Repeated | None = None
+        self,
+        url: str,
+        options: RemoteOptions = DEFAULT_OPTIONS,
+        repeated: Repeated | None = None,
+        multi_label: bool = False,
     ) -> None:
-        self.options = options
+        self.options, self.multi_label = options, multi_label
         self.classes = list(options.classes) or None
         self._transport = Transport(url, options)
         self._service = Service(self._transport, repeated)
@@ -104,11 +111,15 @@ class Endpoint:
 
     def _answer(self, part: Any, reply: Any) -> Any:
         try:
-            answer = find_answer(part, self.options.classes)
+            if self.multi_label and part is not None:
+                answer: Any = find_label_set(part, Classes(self.options.classes))
+            else:
+                answer = find_answer(part, self.options.classes)
         except UnknownShape:
             return self._unreadable(reply)
         # An error text that echoes a secret must not go on to be recorded as a class name.
         names = answer if isinstance(answer, dict) else [answer] if isinstance(answer, str) else []
+        names = answer.names if isinstance(answer, LabelSet) else names
         unknown = [name for name in names if name not in self.options.classes]
         return self._unreadable(reply) if self._transport.secrets.appear_in(json.dumps(unknown)) else answer
 

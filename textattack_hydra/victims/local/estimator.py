@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.victims.answers import Classifier, Decided, Input
-from textattack_hydra.victims.local.single_class import multi_label_error, refuse_multi_label
+from textattack_hydra.victims.label_sets import LabelSet
+from textattack_hydra.victims.local.outputs import multi_output_error
 
 
 class EstimatorClassifier:
@@ -19,15 +21,18 @@ class EstimatorClassifier:
             raise SetupError(
                 f"The {type(estimator).__name__} has no `classes_`. Fit it as a classifier first."
             )
-        refuse_multi_label(estimator)
         self.estimator = estimator
-        self._numbers = {name: number for number, name in enumerate(estimator.classes_)}
-        self.classes = [f"{name:g}" if isinstance(name, float) else str(name) for name in estimator.classes_]
+        outputs = [classes for classes in estimator.classes_ if np.ndim(classes)]
+        if any(set(classes) - {0, 1} for classes in outputs):
+            raise multi_output_error()
+        names = range(len(outputs)) if outputs else estimator.classes_
+        self._numbers = {name: number for number, name in enumerate(names)}
+        self.classes = [f"{name:g}" if isinstance(name, float) else str(name) for name in names]
 
-    def __call__(self, features: Any) -> list[Decided]:
+    def __call__(self, features: Any) -> Sequence[Decided | LabelSet]:
         predicted = self.estimator.predict(features)
         if math.prod(getattr(predicted, "shape", ())[1:]) > 1:  # not every such estimator says so beforehand
-            raise multi_label_error()
+            return self._label_sets(features, predicted)
         labels = [self._numbers[name] for name in predicted]
         if hasattr(self.estimator, "predict_proba"):
             scores = self.estimator.predict_proba(features)
@@ -39,6 +44,23 @@ class EstimatorClassifier:
             return list(map(Decided, labels))
         return list(map(Decided, labels, scores))
 
+    def _label_sets(self, features: Any, predicted: Any) -> list[LabelSet]:
+        marks = predicted.toarray() if hasattr(predicted, "toarray") else np.asarray(predicted)
+        if not np.isin(marks, (-1, 0, 1)).all():
+            raise multi_output_error()
+        scores = marks == 1
+        if hasattr(self.estimator, "predict_proba"):
+            scores = self.estimator.predict_proba(features)
+            if isinstance(scores, list):  # for each label, a column for each of the values that it has had
+                outputs = zip(scores, self.estimator.classes_, strict=True)
+                scores = np.column_stack([columns @ (values == 1) for columns, values in outputs])
+        elif hasattr(self.estimator, "decision_function"):
+            scores = expit(self.estimator.decision_function(features))
+        return [
+            LabelSet(scores=row_scores.tolist(), marks=(row == 1).tolist())
+            for row, row_scores in zip(marks, scores, strict=True)
+        ]
+
 
 class SplitPipeline:
     """Extracting the features is most of the work, so it is done once for the class and the scores."""
@@ -48,7 +70,7 @@ class SplitPipeline:
         self.classes = self.original.classes
         self._features, self._last_step = pipeline[:-1], EstimatorClassifier(pipeline[-1])
 
-    def __call__(self, inputs: Sequence[Input]) -> list[Decided]:
+    def __call__(self, inputs: Sequence[Input]) -> Sequence[Decided | LabelSet]:
         return self._last_step(self._features.transform(inputs))
 
 

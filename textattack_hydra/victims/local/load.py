@@ -19,8 +19,8 @@ from textattack_hydra.victims.answers import Classifier
 from textattack_hydra.victims.local.checkpoint import load_checkpoint
 from textattack_hydra.victims.local.estimator import EstimatorClassifier, from_estimator
 from textattack_hydra.victims.local.model_file import load_from_file, split_spec
+from textattack_hydra.victims.local.outputs import MULTI_LABEL_PROBLEM, refuse_regression
 from textattack_hydra.victims.local.pipeline import PipelineClassifier, from_pipeline
-from textattack_hydra.victims.local.single_class import refuse_multi_label, refuse_regression
 from textattack_hydra.victims.local.state import estimator_digest, transformer_digest
 from textattack_hydra.victims.local.transformer import PlainClassifier, TransformerClassifier, ignores_padding
 from textattack_hydra.victims.local.version_5 import refuse_ignored_rope_parameters
@@ -32,14 +32,17 @@ from textattack_hydra.victims.local.wrapper import (
 )
 
 
-def load_classifier(model: Any, device: str = "cpu", batch_size: int = DEFAULT_BATCH_SIZE) -> Classifier:
+def load_classifier(
+    model: Any, device: str = "cpu", batch_size: int = DEFAULT_BATCH_SIZE, multi_label: bool = False
+) -> Classifier:
     """`model` is a Hub name, a folder, `file.py:name`, or an object of a kind that the latter may name."""
     if isinstance(model, str | PathLike):
         file, name = split_spec(model)
         if file is None:
             network, tokenizer = load_checkpoint(str(model))
-            refuse_multi_label(network)
             refuse_regression(network)
+            if multi_label:  # many checkpoints do not say so
+                network.config.problem_type = MULTI_LABEL_PROBLEM
             return TransformerClassifier(network.to(check_device(device)), tokenizer, batch_size)
         model = load_from_file(file, name)
     if hasattr(model, "predict") and not callable(model):
@@ -58,7 +61,6 @@ def load_classifier(model: Any, device: str = "cpu", batch_size: int = DEFAULT_B
 def without_needless_padding(wrapper: Any, batch_size: int) -> Any:
     """Subclasses, and models for which padding matters, keep their own behaviour."""
     if isinstance(wrapper, (transformers.Pipeline, wrapper_class("ModelWrapper"))):
-        refuse_multi_label(getattr(wrapper, "model", None))
         refuse_ignored_rope_parameters(getattr(wrapper, "model", None))
     if isinstance(wrapper, transformers.TextClassificationPipeline):
         return from_pipeline(wrapper, batch_size)

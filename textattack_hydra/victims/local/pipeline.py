@@ -9,7 +9,7 @@ import transformers
 
 from textattack_hydra.victims.answers import Classifier, Decided, Input
 from textattack_hydra.victims.local.lengths import hard_limit, tokenizer_limit
-from textattack_hydra.victims.local.single_class import multi_label_error, refuse_regression, regression_error
+from textattack_hydra.victims.local.outputs import is_multi_label, refuse_regression, regression_error
 from textattack_hydra.victims.local.transformer import (
     TransformerClassifier,
     class_names,
@@ -36,8 +36,9 @@ class PipelineClassifier:
         self._places = {label: place for place, label in sorted(self.model.config.id2label.items())}
         self._additions: dict[str, Any] = {}
         self._gives_logits = False
-        if self.function == "sigmoid" and self.model.config.num_labels > 1:
-            raise multi_label_error()
+        self.multi_label = (self.function == "sigmoid" and self.model.config.num_labels > 1) or (
+            self.function != "softmax" and is_multi_label(self.model)
+        )
         if _keeps(pipeline, ANSWERING):
             if self.function is None:
                 refuse_regression(self.model)
@@ -54,7 +55,7 @@ class PipelineClassifier:
             text if isinstance(text, str) else {"text": text[0], "text_pair": text[1]} for text in inputs
         ]
         replies = [self._by_place(reply) for reply in self.pipeline(texts, **self._additions)]
-        return probabilities(torch.tensor(replies)) if self._gives_logits else replies
+        return probabilities(torch.tensor(replies), self.multi_label) if self._gives_logits else replies
 
     def _by_place(self, reply: Any) -> Any:
         """The model's own labels become places, as from a folder, so that `--classes` can name them."""
@@ -67,7 +68,11 @@ class PipelineClassifier:
         scores = {item["label"]: item.get("score") for item in ranking}
         if scores.keys() == self._places.keys():
             return [scores[label] for label in self._places]
-        return Decided(self._places[ranking[0]["label"]]) if len(ranking) == 1 else reply
+        return (
+            Decided(self._places[ranking[0]["label"]])
+            if len(ranking) == 1 and not self.multi_label
+            else reply
+        )
 
 
 def from_pipeline(pipeline: Any, batch_size: int) -> Classifier:

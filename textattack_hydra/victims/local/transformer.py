@@ -13,6 +13,7 @@ from textattack_hydra.networks.inference import fast_inference, large_layers, le
 from textattack_hydra.victims.answers import Classifier, Input, victim_input
 from textattack_hydra.victims.local.first_token import first_token_only, last_products
 from textattack_hydra.victims.local.lengths import length_limit
+from textattack_hydra.victims.local.outputs import is_multi_label, says_multi_label
 
 # Types whose answer does not depend on masked padding at the right. FNet, ConvBERT and XLNet differ.
 PADDING_BLIND = {
@@ -36,9 +37,9 @@ def class_names(config: Any) -> list[str] | None:
     return None if len(names) < 2 or names[0] == "LABEL_0" else names
 
 
-def probabilities(logits: torch.Tensor) -> np.ndarray:
+def probabilities(logits: torch.Tensor, multi_label: bool) -> np.ndarray:
     logits = logits.cpu().double()
-    return (logits.softmax(dim=1) if logits.shape[1] > 1 else logits.sigmoid()).numpy()
+    return (logits.softmax(dim=1) if logits.shape[1] > 1 and not multi_label else logits.sigmoid()).numpy()
 
 
 def truncating(max_length: float) -> dict[str, Any]:
@@ -51,13 +52,14 @@ class PlainClassifier:
 
     def __init__(self, model: Any, tokenizer: Any, max_length: float) -> None:
         self.model, self.tokenizer, self.max_length = model, tokenizer, max_length
-        self.classes = class_names(model.config)
+        self.classes, self.multi_label = class_names(model.config), is_multi_label(model)
 
     def __call__(self, inputs: Sequence[Input]) -> np.ndarray:
         options = truncating(self.max_length)
         encoded = (self.tokenizer([text], return_tensors="pt", **options) for text in inputs)
         with torch.no_grad():
-            return probabilities(torch.cat([self.model(**e.to(self.model.device)).logits for e in encoded]))
+            logits = torch.cat([self.model(**e.to(self.model.device)).logits for e in encoded])
+        return probabilities(logits, self.multi_label)
 
 
 class TransformerClassifier:
@@ -77,7 +79,7 @@ class TransformerClassifier:
         self.model, self.tokenizer, self.batch_size = model, tokenizer, batch_size
         self.max_length = max_length or length_limit(model, tokenizer)
         self.original = original or PlainClassifier(model, tokenizer, self.max_length)
-        self.classes = class_names(model.config)
+        self.classes, self.multi_label = class_names(model.config), says_multi_label(self.original)
         self.pads = ignores_padding(model, tokenizer)
         self._layers, self._last_products = large_layers(model), last_products(model)
 
@@ -93,7 +95,7 @@ class TransformerClassifier:
                 tensors = {key: self._pad(key, [rows[i] for i in batch]) for key, rows in encoded.items()}
                 outputs.append(self.model(**{key: t.to(device) for key, t in tensors.items()}).logits)
                 order += batch
-        return probabilities(torch.cat(outputs))[np.argsort(order)]
+        return probabilities(torch.cat(outputs), self.multi_label)[np.argsort(order)]
 
     @contextmanager
     def shortcuts(self) -> Iterator[None]:

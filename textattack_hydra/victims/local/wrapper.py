@@ -9,6 +9,7 @@ import numpy as np
 
 from textattack_hydra.victims.answers import Input
 from textattack_hydra.victims.local.lengths import hard_limit, tokenizer_limit
+from textattack_hydra.victims.local.outputs import is_multi_label
 from textattack_hydra.victims.local.transformer import TransformerClassifier, class_names, probabilities
 
 DEFAULT_LENGTH = 512  # TextAttack's, for a tokenizer without a limit
@@ -33,7 +34,7 @@ class WrapperClassifier:
         self.max_length = DEFAULT_LENGTH if limit == math.inf else limit
 
     def __call__(self, inputs: Sequence[Input]) -> np.ndarray:
-        return probabilities(self.wrapper(list(inputs)))
+        return probabilities(self.wrapper(list(inputs)), is_multi_label(self.model))
 
 
 def unwrapped(wrapper: Any, batch_size: int) -> TransformerClassifier:

@@ -11,7 +11,8 @@ from textattack.models.wrappers import HuggingFaceModelWrapper, SklearnModelWrap
 from transformers import TextClassificationPipeline
 
 from textattack_hydra.errors import SetupError
-from textattack_hydra.victims.local.load import load_classifier, without_needless_padding
+from textattack_hydra.victims.local.load import load_classifier
+from textattack_hydra.victims.victim import Victim
 
 TEXTS = ["a good film", "a dull film", "good", "dull"]
 LABELS = np.array([[1, 1], [0, 1], [1, 0], [0, 0]])
@@ -38,15 +39,34 @@ STOCK = ["folder", TextClassificationPipeline, HuggingFaceModelWrapper]
 
 @pytest.mark.parametrize("network", ["bert", "gpt2"])
 @pytest.mark.parametrize("kind", [*STOCK, OwnPipeline, OwnWrapper])
-def test_a_multi_label_transformer_is_refused(build, given, kind, network):
-    with pytest.raises(SetupError, match="is multi-label"):
-        load_classifier(given(kind, build(network, problem_type="multi_label_classification")))
+def test_a_multi_label_transformer_is_recognised(build, given, kind, network):
+    model = build(network, problem_type="multi_label_classification")
+    assert Victim.of(load_classifier(given(kind, model))).multi_label
+    assert not Victim.of(load_classifier(given(kind, build(network)))).multi_label
 
 
-def test_a_sigmoid_over_several_outputs_is_refused(build, tokenizer):
+def assert_sigmoid(classifier, model, tokenizer):
+    victim = Victim.of(classifier)
+    expected = model(**tokenizer(TEXTS[:2], return_tensors="pt")).logits.sigmoid().detach()
+    for answers in (victim.ask(TEXTS[:2]), victim.ask_alone(TEXTS[:2])):
+        assert {answer.scale for answer in answers} == {"labels"}
+        assert_allclose([list(answer.scores.values()) for answer in answers], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", [*STOCK, OwnPipeline])
+def test_each_label_of_a_transformer_has_its_own_sigmoid(build, tokenizer, given, kind):
+    model = build(problem_type="multi_label_classification")
+    assert_sigmoid(load_classifier(given(kind, model)), model, tokenizer)
+
+
+def test_a_checkpoint_that_does_not_say_so_can_be_called_multi_label(build, tokenizer, given):
+    model = build()
+    assert_sigmoid(load_classifier(given("folder", model), multi_label=True), model, tokenizer)
+
+
+def test_a_sigmoid_over_several_outputs_is_multi_label(build, tokenizer):
     pipeline = TextClassificationPipeline(model=build(), tokenizer=tokenizer, function_to_apply="sigmoid")
-    with pytest.raises(SetupError, match="is multi-label"):
-        without_needless_padding(pipeline, 32)
+    assert_sigmoid(load_classifier(pipeline), pipeline.model, tokenizer)
 
 
 @pytest.mark.parametrize("kind", STOCK)
@@ -70,19 +90,27 @@ def test_one_sigmoid_output_is_a_classifier(build, tokenizer, given, kind, probl
         OneVsRestClassifier(LogisticRegression()),
         MultiOutputClassifier(LogisticRegression()),
         ClassifierChain(LogisticRegression()),
-        RandomForestClassifier(2),
+        RandomForestClassifier(9, random_state=0),
         RidgeClassifier(),
     ],
 )
-def test_an_estimator_with_several_outputs_is_refused(estimator):
-    pipeline = make_pipeline(CountVectorizer(), estimator).fit(TEXTS, LABELS)
-    with pytest.raises(SetupError, match="is multi-label"):
-        load_classifier(pipeline)(TEXTS)
+def test_an_estimator_with_several_outputs_gives_the_sets_that_it_predicts(estimator):
+    pipeline = make_pipeline(CountVectorizer(), estimator).fit(TEXTS * 3, np.tile(LABELS, (3, 1)))
+    answers = Victim.of(load_classifier(pipeline), ["good", "long"]).ask(TEXTS)
+    assert [answer.label for answer in answers] == ["good | long", "long", "good", "(none)"]
+    assert [[score > 0.5 for score in answer.scores.values()] for answer in answers] == LABELS.tolist()
 
 
-def test_textattacks_wrapper_of_such_an_estimator_is_refused():
+def test_an_estimator_with_several_classes_in_each_output_is_refused():
+    pipeline = make_pipeline(CountVectorizer(), RandomForestClassifier(2)).fit(
+        TEXTS, LABELS + LABELS[::-1, ::-1]
+    )
+    with pytest.raises(SetupError, match="several outputs"):
+        load_classifier(pipeline)
+
+
+def test_textattacks_wrapper_of_such_an_estimator_is_recognised():
     words, estimator = make_pipeline(CountVectorizer(), OneVsRestClassifier(LogisticRegression())).fit(
         TEXTS, LABELS
     )
-    with pytest.raises(SetupError, match="is multi-label"):
-        load_classifier(SklearnModelWrapper(estimator, words))
+    assert Victim.of(load_classifier(SklearnModelWrapper(estimator, words))).multi_label
