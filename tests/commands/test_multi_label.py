@@ -18,7 +18,7 @@ from textattack_hydra.store.manifest import read_manifest
 from textattack_hydra.victims.answers import Answer, read_answers
 from textattack_hydra.victims.classes import Classes
 from textattack_hydra.victims.thresholds import LabelThresholds
-from toys import TABLE, TOY_OPTIONS, on_edits, records_of, toy_similarity, write_rows
+from toys import TABLE, TOY_OPTIONS, on_edits, records_of, toy_labels, toy_similarity, write_rows
 
 NAMES = ["praise", "size", "date"]  # not in alphabetical order
 WORDS = {"praise": {"good": 0.9, "fine": 0.6, "decent": 0.6}, "size": {"little": 0.9}, "date": {"today": 0.9}}
@@ -111,6 +111,11 @@ def test_a_model_of_label_sets_needs_no_list_of_classes(run):
 )
 def test_lists_are_read_as_people_save_them(run, written):
     assert run(rows=[(text, written(labels)) for text, labels in SETS]) == FLIPS
+
+
+def test_lists_are_refused_for_a_model_of_one_class(run):
+    with pytest.raises(SetupError, match="add --multi-label"):
+        run(toy_labels, [(text, json.dumps(labels)) for text, labels in SETS], multi_label=False)
 
 
 def test_json_lines_may_hold_real_lists(tmp_path):
@@ -207,6 +212,7 @@ def test_scikit_learn_is_recognised_and_its_outputs_are_named(run, tmp_path):
     ("model", "options", "message"),
     [
         (named, {"multi_label": False}, "with --multi-label"),
+        (sets, {"multi_label": False}, "--multi-label"),
         (unnamed, {}, "with --classes"),
         (unnamed, {"classes": ["size", "praise", "date"]}, "'size' goes with the model's 'praise'"),
         (unnamed, {"classes": ["a", "b", "date"]}, "such as praise, size"),

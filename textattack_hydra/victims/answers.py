@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -153,7 +153,8 @@ def _read_row(row: Any, classes: Classes) -> Answer:
     except (UnknownShape, ValueError, TypeError):
         values = np.array([])
     if values.ndim != 1 or not values.size or values.dtype.kind not in "fiub":
-        raise VictimError("Expected scores, a class number or a class name.", f"The model gave {row!r}.")
+        hint = "Lists of labels need --multi-label. " * (values.dtype.kind == "U" or isinstance(row, Set))
+        raise VictimError("Expected scores, a class number or a class name.", f"{hint}The model gave {row!r}.")
     if values.size == 1 and values.dtype.kind != "f":
         return _read_row(int(values[0]), classes)
     return _read_scores(values[None], classes)[0]

@@ -1,6 +1,7 @@
 """What a model's answers to some of the rows show: how to ask it, its classes, and which label is which."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -8,7 +9,7 @@ from textattack_hydra.errors import SetupError
 from textattack_hydra.messages import few
 from textattack_hydra.runs.checks import mistakes
 from textattack_hydra.runs.checks.labels import Labels, fitted_names, guessed_names, misfit
-from textattack_hydra.runs.checks.multi_label import check_answers, match_labels
+from textattack_hydra.runs.checks.multi_label import check_answers, match_labels, refuse_sets_of_labels
 from textattack_hydra.runs.checks.shortcuts import Answers, Way, ask, faithful_way
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
@@ -40,11 +41,7 @@ def read_model(settings: Settings, sample: Sample, victim: Victim, objections: m
         return _read_multi_label(settings, sample, way, objections)
     answers = _with_a_class(way.answers, sample, settings, victim.classes.complete)
     objections.check("scores", independent_scores(answers.values()))
-    if sample.rows.label_columns:
-        raise SetupError(
-            f"The labels seem to be in the columns {few(sample.rows.label_columns)}. If the model gives a "
-            "text several, add --multi-label. Otherwise name one column with --label-column, or 'none'."
-        )
+    refuse_sets_of_labels(sample, victim.classes)
     objections.check("random", mistakes.random_answers(way, answers))
     # A model with a threshold of its own need never give the other class its top score.
     by_top_score = settings.threshold is None
@@ -107,7 +104,9 @@ def _at_thresholds(model: Model, settings: Settings, kind: type[Thresholds] = Th
     flagged = None if settings.evade is None else model.labels.required(settings.evade, "--evade")
     thresholds = kind.of(settings.threshold, model.labels.classes, flagged)
     answers = {row: thresholds.decide(answer) for row, answer in model.answers.items()}
-    note = f"Thresholds: {few(f'{name} from {value:g}' for name, value in thresholds.by_class.items())}."
+    each = few(f"{name} from {value:g}" for name, value in thresholds.by_class.items())
+    is_shared = len(thresholds.by_class) > 1 and not isinstance(settings.threshold, Mapping)
+    note = f"Thresholds: {f'every class from {settings.threshold:g}' if is_shared else each}."
     return replace(
         model,
         victim=replace(model.victim, thresholds=thresholds),

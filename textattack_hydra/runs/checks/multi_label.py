@@ -72,6 +72,18 @@ def check_answers(
     objections.check("pair", mistakes.ignored_pair(answers, varied))
 
 
+def refuse_sets_of_labels(sample: Sample, classes: Classes) -> None:
+    """For a model that is taken to give a text one class."""
+    are_lists = bool(sample.labels) and all(
+        label[:1] + label[-1:] == "[]" and classes.find(label) is None for label in sample.labels
+    )
+    if sample.rows.label_columns or are_lists:
+        raise SetupError(
+            f"The labels in {sample.rows.columns.label!r:.200} are sets. If the model gives a text several "
+            "labels, add --multi-label. Otherwise give --label-column a column of single labels, or 'none'."
+        )
+
+
 def _one_class_a_text(answers: Answers) -> str | None:
     graded = {tuple((a.scores or {}).values()) for a in answers.values() if a.is_graded}
     if len(graded) < 2 or any(abs(sum(scores) - 1) > SUM_OF_A_SOFTMAX for scores in graded):
