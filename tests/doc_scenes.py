@@ -36,6 +36,8 @@ HELD_OUT_ROWS = [
 
 def hosted_model(request):
     """Answers for every URL in a block, as a chat API or as a JSON endpoint."""
+    if request.json.get("model") == "my-reader":
+        return completion("yes")
     if "messages" in request.json:
         return completion(toy_labels([request.prompt])[0])
     return {"label": toy_labels([request.json["text"]])[0]}
@@ -73,6 +75,11 @@ def _data():
 
 def _hardening():
     _toy_audit("out/audit")
+
+
+def _real_faults():
+    _toy_audit("out/audit")
+    Path("hydratext-decisions.json").write_text(json.dumps({"decisions": []}))
 
 
 def _metrics():
@@ -114,6 +121,7 @@ SCENES = {
     "docs/hardening.md": _hardening,
     "docs/metrics.md": _metrics,
     "docs/multi-label.md": _multi_label,
+    "docs/real-faults.md": _real_faults,
     "docs/review.md": _review,
     "docs/runs.md": _runs,
 }

@@ -4,7 +4,7 @@ import pytest
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.substitutes import masked_model
-from textattack_hydra.validator import cloze, local
+from textattack_hydra.validator import cloze, local, signals
 from textattack_hydra.validator.cases import PASS_MARK, Case
 from textattack_hydra.validator.domain import Domain
 from textattack_hydra.validator.local import LocalValidator
@@ -50,8 +50,8 @@ def test_a_bad_edit_fails(text, word, substitute):
 
 
 def test_the_sentence_decides():
-    fitting = chance("The last chapter is the best.", "last", "final")
-    assert fitting >= PASS_MARK > chance("We met there last week.", "last", "final")
+    fitting = chance("The exam was very hard.", "hard", "difficult")
+    assert fitting >= PASS_MARK > chance("I slept on the hard floor.", "hard", "difficult")
 
 
 def test_the_screen_drops_what_the_tables_rule_out():
@@ -99,7 +99,7 @@ def test_ratings_are_remembered_up_to_a_bound(monkeypatch):
     monkeypatch.setattr(local, "REMEMBERED_SWAPS", 2)
     validator, cases = LocalValidator(), [case(*swap) for swap in GOOD[:3]]
     ratings = validator.rate(cases)
-    monkeypatch.setattr(local, "model_signals", lambda *_: pytest.fail("rated twice"))
+    monkeypatch.setattr(signals, "model_signals", lambda *_: pytest.fail("rated twice"))
     assert validator.rate(cases[1:]) == ratings[1:]
     assert len(validator._remembered) == 2
 
