@@ -57,9 +57,10 @@ def load_split(source: str) -> tuple[Any, dict[str, list[str]]]:
 def class_names_of(data: Any) -> dict[str, list[str]]:
     import datasets
 
+    features = {column: getattr(each, "feature", each) for column, each in data.features.items()}  # in a list
     return {
         column: feature.names
-        for column, feature in data.features.items()
+        for column, feature in features.items()
         if isinstance(feature, datasets.ClassLabel)
     }
 
