@@ -7,27 +7,21 @@ from textblob.en import lexicon as brill_lexicon
 
 from textattack_hydra.substitutes.english.function_words import NEGATIONS, NUMBERS
 from textattack_hydra.substitutes.english.lexicon import load_table
+from textattack_hydra.substitutes.verbatim import is_verbatim
 from textattack_hydra.validator.swaps import Swap
 
 # These chances are set by judgement, not fitted.
 NEVER, NEW_CONTENT, SMALL_SLIP, HARMLESS = 0.01, 0.1, 0.7, 0.95
-LONGEST_ACRONYM = 4
 _DISPENSABLE = frozenset({"a", "an", "the", "that", "just", "really", "actually", "please"})
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 _MARKS = re.compile(r"(?<!\d)\W(?!\d)|\W(?!\w)|\s")  # but not those of 1.5 or -2
-# [MASK], {first name}, <user>
-_OPENED, _CLOSED = re.compile(r"[\[{<][\w .:|-]{0,30}\Z"), re.compile(r"[\w .:|-]{0,30}[\]}>]")
-# $amount, %s, %(name)s, @name, user_name, and the ends of a path or of a file name
-_CODE_BEFORE = re.compile(r"(?:[$%@#_]|%\(|(?:^|\s)[~.]*/\S*|\w:\\\S*)\Z")
-_CODE_AFTER = re.compile(r"_|(?:[/\\-][\w-]+)*\.(?:[a-z][a-z\d]{0,3}|[A-Z]{2,4})\b")
-_EXTENSION = re.compile(r"\w\.[a-z][a-z\d]{0,3}")
 
 
 def ruled_chance(swap: Swap) -> float | None:
     """The chance that a rule gives the edit, or None if it is for the fitted rating to judge."""
     if swap.word == swap.substitute:
         return 1.0
-    if _is_code(swap) or _is_acronym(swap):
+    if is_verbatim(swap.original, len(swap.before), len(swap.before) + len(swap.word)):
         return NEVER
     old, new = _WORD.findall(swap.word.lower()), _WORD.findall(swap.substitute.lower())
     if _MARKS.sub("", swap.word.lower()) == _MARKS.sub("", swap.substitute.lower()):
@@ -39,26 +33,6 @@ def ruled_chance(swap: Swap) -> float | None:
     if len(old) != len(new) or len(old) != 1:
         return SMALL_SLIP if _DISPENSABLE.issuperset({*old} ^ {*new}) else NEW_CONTENT
     return None
-
-
-def _is_code(swap: Swap) -> bool:
-    before, word, after = swap.before, swap.word, swap.after
-    return bool(
-        (_OPENED.search(before) and _CLOSED.match(after))
-        or (before.endswith(":") and after.startswith(":"))
-        or _CODE_BEFORE.search(before)
-        or _CODE_AFTER.match(after)
-        or (word and _EXTENSION.fullmatch(before[-2:] + word))
-        or re.search(r"[\[\]{}_]|\$[^\W\d]", word)
-    )
-
-
-def _is_acronym(swap: Swap) -> bool:
-    """In a text that is all in capitals, only its length gives an acronym away."""
-    letters = swap.word.strip().removesuffix("s")
-    if len(letters) < 2 or not letters.isupper():
-        return False
-    return len(letters) <= LONGEST_ACRONYM or not (swap.before + swap.after).isupper()
 
 
 def _is_slip(word: str, typed: str) -> bool:
