@@ -25,7 +25,7 @@ TYPOS_A_WORD = 8
 SHORTEST, SHORTEST_TO_LOSE_A_LETTER = 3, 5
 # On the Zipf scale, where 3 is once in a million words:
 KNOWN = 2.5  # a rarer word may be a name or a typo itself, and a reader could not restore it
-NO_NAME = 5.2  # without a dictionary, only so common a word is surely no name
+NO_NAME = 5.6  # without a dictionary, only so common a word is surely no name
 A_WORD = 3.0
 SLIP_GAP, ACCENT_GAP = 1.7, 1.0  # how much rarer than its word a misspelling is
 
