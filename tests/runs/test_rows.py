@@ -173,7 +173,7 @@ BROKEN = [
     ("data.csv", f"text\nfine\n{'x' * 500_000}\n", "Row 2 .* 100,000"),
     ("data.jsonl", '{"text": "a"}\n{"text": \n', "Line 2 .* JSON"),
     ("data.json", '[{"text": "a"}]', "one JSON object"),
-    ("data.jsonl", '{"text": "a", "label": [1, 2]}', "Row 1 .* list .* 'label'"),
+    ("data.jsonl", '{"text": "a", "label": {"a": 1}}', "Row 1 .* dict .* 'label'"),
     ("data.csv.gz", "text\ngood\n", "cannot be read"),
     ("data.parquet", "text\ngood\n", "cannot be read"),
     ("data.xlsx", "text\ngood\n", "as a workbook"),

@@ -9,8 +9,8 @@ from scipy import stats
 from textattack_hydra.evaluation.statistics import proportion
 from textattack_hydra.evaluation.verdict import Demand, standing
 from textattack_hydra.store.records import Record
+from textattack_hydra.victims.label_sets import LABEL_SEPARATOR
 
-LABEL_SEPARATOR = " | "  # between the labels of a multi-label row
 FEWEST_SHOWN = 3  # rows, below which a class or a word is an anecdote
 FEWEST_ACTED_ON = 5
 SIGNIFICANT = 0.05

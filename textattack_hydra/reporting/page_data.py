@@ -9,12 +9,12 @@ from typing import Any
 
 from textattack_hydra.edits import SYNONYMS, Edit
 from textattack_hydra.evaluation.verdict import Demand, standing
-from textattack_hydra.evaluation.weaknesses import LABEL_SEPARATOR
 from textattack_hydra.reporting.wording import headline_phrases
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.decisions import DECISIONS
 from textattack_hydra.store.records import Record, read_records
 from textattack_hydra.store.run import Run
+from textattack_hydra.victims.label_sets import LABEL_SEPARATOR
 
 SAVED_DECISIONS = "hydratext-decisions.json"
 # In the order of the list of examples.

@@ -153,8 +153,11 @@ def _read_row(row: Any, classes: Classes) -> Answer:
     except (UnknownShape, ValueError, TypeError):
         values = np.array([])
     if values.ndim != 1 or not values.size or values.dtype.kind not in "fiub":
-        hint = "Lists of labels need --multi-label. " * (values.dtype.kind == "U" or isinstance(row, Set))
-        raise VictimError("Expected scores, a class number or a class name.", f"{hint}The model gave {row!r}.")
+        are_labels = isinstance(row, list | Set) and all(isinstance(item, str) for item in row)
+        hint = "Lists of labels need --multi-label. " * are_labels
+        raise VictimError(
+            "Expected scores, a class number or a class name.", f"{hint}The model gave {row!r}."
+        )
     if values.size == 1 and values.dtype.kind != "f":
         return _read_row(int(values[0]), classes)
     return _read_scores(values[None], classes)[0]

@@ -10,7 +10,7 @@ from textattack_hydra.errors import VictimError
 from textattack_hydra.messages import few
 from textattack_hydra.victims.classes import NONE, Classes
 
-JOINER = " | "
+LABEL_SEPARATOR = " | "
 DEFAULT_THRESHOLD = 0.5
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
@@ -50,8 +50,8 @@ class LabelSet:
         if len(scores) < 2 or (classes.complete and scores.keys() != set(classes.names)):
             raise VictimError(
                 "Expected a score, or a 0 or 1, for every label.",
-                f"The model gave {self.scores!r:.200}.",
-                "Return them all, or only the names of the labels that apply.",
+                f"The model gave {len(self.scores)}: {few(self.scores)}.",
+                "Check --classes. A model may also return only the names of the labels that apply.",
             )
         # Logits that happen to lie between 0 and 1 could not be told from probabilities.
         if odd := [f"{score:g}" for score in scores.values() if not 0 <= score <= 1]:
@@ -65,11 +65,14 @@ class LabelSet:
 
 def joined(labels: Collection[str], order: Iterable[str] = ()) -> str:
     """In the model's order, so that equal sets are equal strings."""
-    return JOINER.join(name for name in dict.fromkeys([*order, *sorted(labels)]) if name in labels) or NONE
+    return (
+        LABEL_SEPARATOR.join(name for name in dict.fromkeys([*order, *sorted(labels)]) if name in labels)
+        or NONE
+    )
 
 
 def members(label_set: str | None) -> list[str]:
-    return [] if label_set in (None, NONE) else str(label_set).split(JOINER)
+    return [] if label_set in (None, NONE) else str(label_set).split(LABEL_SEPARATOR)
 
 
 def listed_names(text: str, classes: Classes) -> list[str]:

@@ -12,7 +12,7 @@ from textattack_hydra.runs.checks.shortcuts import Answers
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.victims.classes import Classes, class_key, reads_as_failure
-from textattack_hydra.victims.label_sets import JOINER, joined, listed_names, members
+from textattack_hydra.victims.label_sets import LABEL_SEPARATOR, joined, listed_names, members
 from textattack_hydra.victims.victim import Victim
 
 SUM_OF_A_SOFTMAX = 0.002  # how far from 1 it may be
@@ -111,8 +111,8 @@ def _classes(declared: Classes, answers: Answers) -> Classes:
         classes = replace(Classes().including(given), complete=True)
     if not classes.names:
         raise SetupError("The model gave no label to any row tried. Check that it gets the right text.")
-    if odd := [name for name in classes.names if JOINER.strip() in name]:
-        raise SetupError(f"A label's name cannot hold {JOINER.strip()!r}, as {odd[0]!r} does.")
+    if odd := [name for name in classes.names if LABEL_SEPARATOR.strip() in name]:
+        raise SetupError(f"A label's name cannot hold {LABEL_SEPARATOR.strip()!r}, as {odd[0]!r} does.")
     return classes
 
 
