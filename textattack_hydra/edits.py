@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import NotRequired, TypedDict
 
-SYNONYMS = "synonyms"
-EVASIONS = ("lookalikes", "padding")  # made on purpose, so nobody would call them natural
-KINDS = (SYNONYMS, "typos", "forms", *EVASIONS)
+KINDS = SYNONYMS, TYPOS, FORMS, LOOKALIKES, PADDING = "synonyms", "typos", "forms", "lookalikes", "padding"
+EVASIONS = (LOOKALIKES, PADDING)  # made on purpose, so nobody would call them natural
 
 Span = tuple[int, int, str]  # character offsets into the original text, and what takes their place
 Spans = tuple[Span, ...]  # in text order, without overlaps

@@ -51,8 +51,14 @@ def load_split(source: str) -> tuple[Any, dict[str, list[str]]]:
                 f"{name}:{config + ':' if config else ''}{list(data)[-1]}."
             )
         (data,) = data.values()
+    return data, class_names_of(data)
+
+
+def class_names_of(data: Any) -> dict[str, list[str]]:
+    import datasets
+
     features = {column: getattr(each, "feature", each) for column, each in data.features.items()}  # in a list
-    return data, {
+    return {
         column: feature.names
         for column, feature in features.items()
         if isinstance(feature, datasets.ClassLabel)
