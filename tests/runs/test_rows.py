@@ -175,7 +175,7 @@ BROKEN = [
     ("data.jsonl", '[{"text": "a"}]', "one JSON object"),
     ("data.json", '[{"text": "a"}, 3]', "Item 2"),
     ("data.json", '[{"text": "a"},', "cannot be read"),
-    ("data.jsonl", '{"text": "a", "label": [1, 2]}', "Row 1 .* list .* 'label'"),
+    ("data.jsonl", '{"text": "a", "label": {"a": 1}}', "Row 1 .* dict .* 'label'"),
     ("data.csv.gz", "text\ngood\n", "cannot be read"),
     ("data.parquet", "text\ngood\n", "cannot be read"),
     ("data.xlsx", "text\ngood\n", "as a workbook"),
