@@ -7,6 +7,15 @@ import transformers
 from toys import ROWS, TABLE, praise
 
 WORDS = sorted({*TABLE, *chain(*TABLE.values()), *" ".join(text for text, _ in ROWS).split()})
+PLOTTING = ("released", "test_docs.py", "test_page.py")
+
+
+@pytest.fixture(autouse=True)
+def plots_only_where_they_matter(request, monkeypatch):
+    """Drawing takes longer than all the rest of a toy audit."""
+    if not set(PLOTTING) & set(request.path.parts):
+        monkeypatch.setattr("textattack_hydra.commands.report.write_plots", lambda *arguments: None)
+        monkeypatch.setattr("textattack_hydra.reporting.page.accuracy_svg", lambda *arguments: "")
 
 
 @pytest.fixture(scope="session")
