@@ -187,7 +187,7 @@ class _Search:
         for first in [] if self.choices_matter else sorted(singles, key=lambda e: -belief.posterior.mean[e]):
             others = np.flatnonzero(belief.same_position[first] & ~belief.banned & (belief.tried == 0))
             if len(others):
-                pair = [(first,), (int(others[belief.posterior.mean[others].argmax()]),)]
+                pair: list[Edits] = [(first,), (int(others[belief.posterior.mean[others].argmax()]),)]
                 self._ask(pair[1:], belief)
                 one, other = self.problem.evaluate([*map(self._solution, pair)])
                 self.choices_matter = one != other
