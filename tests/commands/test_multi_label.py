@@ -15,6 +15,7 @@ from textattack_hydra import HydraText, audit, compare, harden, transfer
 from textattack_hydra.attack.label_sets import SetCriterion
 from textattack_hydra.errors import SetupError
 from textattack_hydra.store.manifest import read_manifest
+from textattack_hydra.store.roster import ROSTER, Roster, read_stored
 from textattack_hydra.victims.answers import Answer, read_answers
 from textattack_hydra.victims.classes import Classes
 from textattack_hydra.victims.thresholds import LabelThresholds
@@ -169,6 +170,18 @@ def test_evading_counts_only_that_label(run, tmp_path):
     assert run(rows=rows, evade="SIZE") == [FLIPS[1]] * 4 + [("size", "date"), ("size | date", None)]
     assert records_of(tmp_path / "out")[-1]["stop_reason"] == "misclassified"
     assert run(evade="praise", out="held") == [("praise", None), ("praise | size", None)] * 4
+
+
+def test_clean_accuracy_beyond_the_sample_counts_empty_sets_and_only_the_evaded_label(run, tmp_path):
+    def right(out):
+        return [entry.right for entry in read_stored(tmp_path / out / ROSTER, Roster).entries]
+
+    run(out="sets")
+    assert right("sets") == [True] * len(ROWS)
+    data = write_rows(tmp_path / "more.csv", [*ROWS, *[("a little film today", "size")] * 4])
+    audit(data, named, tmp_path / "size", multi_label=True, evade="size", rows=1, **TOY_OPTIONS)
+    assert len(right("size")) > 4
+    assert all(right("size"))
 
 
 def test_without_labels_the_models_own_sets_stand(run):

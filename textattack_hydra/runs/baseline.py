@@ -20,7 +20,7 @@ from textattack_hydra.victims.hosted.options import RemoteOptions
 
 HOSTED = {entry.name for entry in fields(RemoteOptions)} - {"classes"}
 # These say how to ask and read the model, so they may change with it.
-OF_THE_MODEL = HOSTED | {"classes", "label_map", "threshold"}
+OF_THE_MODEL = HOSTED | {"classes", "label_map", "multi_label", "threshold"}
 
 
 def unwritten_options(settings: Settings) -> list[str]:

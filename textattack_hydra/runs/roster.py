@@ -35,7 +35,7 @@ def write_roster(
         record = records.get(row.number)
         entry = Entry(row.number, row.id, row.content, class_of(row.label) or row.label)
         entries.append(entry)
-        if not row.label or not row.texts[-1].strip():
+        if not entry.label or not row.texts[-1].strip():
             continue
         # A model that has no such class, as after a retraining without it, cannot be right.
         entry.right = _was_right(record, known.get(row.number)) if class_of(row.label) else False
@@ -48,8 +48,8 @@ def write_roster(
         for start in range(0, len(waiting), ROWS_AT_ONCE):
             batch = waiting[start : start + ROWS_AT_ONCE]
             answers = victim.ask_exactly([victim_input(row.texts) for _, row in batch])
-            for (entry, _), answer in zip(batch, answers, strict=True):
-                entry.right = None if answer.label is None else answer.label == entry.label
+            for (entry, row), answer in zip(batch, answers, strict=True):
+                entry.right = None if answer.label is None else plan.labels.is_right(row.label, answer.label)
     finally:  # the answers that were paid for are kept for a resume
         write_json(out / ROSTER, msgspec.to_builtins(Roster(entries, sizes, unwritten_options(settings))))
 
