@@ -1,7 +1,7 @@
 """How many reported breaks a blind reader accepts.
 
     python -m benchmarks.real_faults sheet OUT RUN...    # write OUT/sheet.jsonl, shuffled, and OUT/key.json
-    python -m benchmarks.real_faults score OUT LABELS    # LABELS: a CSV of id, kept, real, each 0 or 1
+    python -m benchmarks.real_faults score OUT CSV...    # a reader's id, kept and real, each 0 or 1
 
 A RUN is a folder SETUP/DATA. The reader gets only the sheet and the definition in docs/real-faults.md.
 """
@@ -38,8 +38,8 @@ def write_sheet(out, runs, most):
 
 
 def score(out, labels):
-    """Pooled shares weigh each data set by its breaks, not by how many of them were read."""
-    verdicts = pd.read_csv(labels, dtype={"id": str}).drop_duplicates("id").set_index("id")
+    """Readers are averaged. Pooled shares weigh each data set by its breaks, not by how many of them were read."""
+    verdicts = pd.concat(pd.read_csv(file, dtype={"id": str}) for file in labels).groupby("id").mean()
     runs = pd.read_json(out / "key.json", dtype=False)
     runs["read"] = runs["drawn"].map(len)
     for name in ("kept", "real"):
@@ -69,7 +69,7 @@ def main():
     if given.step == "sheet":
         write_sheet(given.out, given.paths, given.most)
     else:
-        score(given.out, given.paths[0])
+        score(given.out, given.paths)
 
 
 if __name__ == "__main__":

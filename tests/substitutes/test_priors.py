@@ -16,6 +16,7 @@ def test_an_audit_needs_no_minilm_when_it_is_given_an_encoder(tiny_bert, tmp_pat
     for kind in (transformers.AutoModel, transformers.AutoTokenizer):
         kind.from_pretrained(tiny_bert).save_pretrained(tmp_path / "encoder")
     options = {"substitutes": TABLE, "similarity": str(tmp_path / "encoder"), "quiet": True}
+    options["validator"] = "off"
     rows = write_rows(tmp_path / "rows.csv")
     with pytest.warns(UserWarning, match="MiniLM could not be loaded"):
         audit(rows, toy_scores, tmp_path / "out", classes=["negative", "positive"], **options)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from textattack_hydra.defaults import FEW_SUBSTITUTES
 from textattack_hydra.edits import FORMS, PADDING, SYNONYMS
+from textattack_hydra.runs.checks.label_sets import LabelSets
 from textattack_hydra.runs.checks.labels import Labels
 from textattack_hydra.runs.checks.mistakes import Objections
 from textattack_hydra.runs.sample import Sample
@@ -13,6 +14,7 @@ from textattack_hydra.substitutes.kinds.padding import telling_passages
 from textattack_hydra.substitutes.languages.detection import is_unspaced
 from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.words import find_words
+from textattack_hydra.victims.classes import NONE
 
 SUBSTITUTE_ROWS = 20
 FEW_FOREIGN = 0.1  # of the rows: some short English ones are always taken for another language
@@ -57,12 +59,14 @@ def edits_note(settings: Settings, sample: Sample, source: SubstituteSource, obj
 
 
 def passages_of(settings: Settings, sample: Sample, labels: Labels) -> dict[str, list[str]]:
-    """From the rows of each class that is aimed at: a target, or of two, the one that is not evaded."""
+    """From the rows of each class that is aimed at: a target, or under --evade the harmless class."""
     if PADDING not in settings.edits or not sample.rows.columns.label:
         return {}
     target, names = labels.target(settings.target), labels.classes.names
     if isinstance(target, Mapping):
         wanted = [name for choices in target.values() for name in choices]
+    elif settings.evade is not None and isinstance(labels, LabelSets):
+        wanted = [NONE]
     elif settings.evade is not None and len(names) == 2:
         wanted = [name for name in names if name != labels.class_of(str(settings.evade))]
     else:
