@@ -38,7 +38,7 @@ def write_sheet(out, runs, most):
 
 
 def score(out, labels):
-    """Readers are averaged. Pooled shares weigh each data set by its breaks, not by how many of them were read."""
+    """Readers are averaged. Pooled shares weigh each data set by its breaks."""
     verdicts = pd.concat(pd.read_csv(file, dtype={"id": str}) for file in labels).groupby("id").mean()
     runs = pd.read_json(out / "key.json", dtype=False)
     runs["read"] = runs["drawn"].map(len)
