@@ -114,7 +114,7 @@ def test_every_command_takes_the_output_of_the_one_before(arguments, capsys):
     write_rows(Path("filled.csv"), [row.values() for row in rows], rows[0])
     assert main(["review", "read", "review", "filled.csv"]) == 0
     assert main(["harden", *arguments, "--out", "hard", "--share", "1"]) == 0
-    assert "with 4 adversarial rows" in capsys.readouterr().out
+    assert "rows added from 4 faults" in capsys.readouterr().out
 
 
 def test_a_killed_run_resumes_to_the_records_of_an_unbroken_one_whatever_the_hash_seed(arguments):

@@ -15,7 +15,7 @@ from textattack_hydra.victims.local.load import load_classifier
 from textattack_hydra.victims.local.transformer import TransformerClassifier
 from toys import ROWS, TOY_OPTIONS, Counting, records_of, toy_labels, toy_scores, write_rows
 
-OPTIONS = TOY_OPTIONS | {"attack": "hydratext", "metrics": (), "share": 1}
+OPTIONS = TOY_OPTIONS | {"attack": "hydratext", "metrics": (), "share": 1, "schedule": "paper"}
 TRAINING = [(f"{start} {word} film", label) for start in ("a", "it is a", "the little")
     for word, label in [("great", "positive"), ("lovely", "positive"), ("flat", "negative")]]  # fmt: skip
 HELD_OUT = [("the great film", "positive"), ("the lovely film", "positive"), ("the flat film", "negative")]
@@ -43,10 +43,10 @@ def test_the_enlarged_file_keeps_format_columns_labels_and_ids(tmp_path, ending)
     assert enlarged[8] == rows[2] | {"text": "a good little film"}
     assert (summary["added_rows"], summary["model"]) == (4, None)
     sources = list(open_table(tmp_path / "out" / "sources.csv", ["row"]))
-    assert list(sources[2].values()) == ["9", "3", "r2", "1"]
+    assert list(sources[2].values()) == ["9", "3", "r2", "1", "fault"]
 
 
-def test_eight_in_a_hundred_rows_are_attacked_by_default(tmp_path):
+def test_eight_in_a_hundred_rows_are_attacked_on_the_papers_schedule(tmp_path):
     options = {name: value for name, value in OPTIONS.items() if name != "share"}
     harden(write_rows(tmp_path / "train.csv", ROWS[:5] * 20), toy_scores, tmp_path / "out", **options)
     assert len(records_of(tmp_path / "out" / "round-1")) == 8
@@ -169,7 +169,7 @@ def test_the_enlarged_file_keeps_the_separator_and_the_way_with_quotes(tmp_path,
     assert summary["added_rows"] == 1
 
 
-def test_a_typo_can_be_corrected_and_a_weeded_file_is_kept(files, tmp_path):
+def test_a_typo_can_be_corrected_and_an_edited_file_is_kept(files, tmp_path):
     with pytest.raises(SetupError, match="no attack"):
         harden(files[0], toy_scores, tmp_path / "out", **OPTIONS | {"attack": "hydratxt"})
     enlarged = Path(harden(files[0], toy_scores, tmp_path / "out", **OPTIONS)["enlarged"])

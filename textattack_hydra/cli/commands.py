@@ -36,7 +36,7 @@ def transfer(**options: Any) -> None:
 
 
 def harden(**options: Any) -> None:
-    """Add adversarial rows to a training file, fine-tune on it, and measure the gain."""
+    """Add adversarial rows to a training file, train on it, and measure the gain."""
     from textattack_hydra.reporting.changes import print_hardening
 
     print_hardening(textattack_hydra.harden(**options))

@@ -16,7 +16,11 @@ AUDIT_DEFAULTS = {
     "time_limit": 300.0,
 }
 HARDEN_DEFAULTS = AUDIT_DEFAULTS | {"metrics": ("similarity",)}
-SCHEDULES: dict[str, dict[str, Any]] = {"paper": {}, "strong": {"share": 0.25, "rounds": 3}}
+SCHEDULES: dict[str, dict[str, Any]] = {
+    "broad": {},
+    "paper": {"variants": 0},
+    "strong": {"share": 0.25, "rounds": 3, "variants": 0},
+}
 # Of a run's options, those that matter when a model is only asked about texts.
 TRANSFER_OPTIONS = (
     *("classes", "label_map", "threshold", "trust_setup", "device", "batch_size", "max_queries"),
@@ -36,16 +40,19 @@ def with_defaults(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, 
 
 @dataclass(frozen=True, kw_only=True)
 class HardeningOptions:
-    schedule: str = option("paper", "paper, or strong: more rounds on more rows")
+    schedule: str = option(
+        "broad", "broad: faults and variants; paper: faults alone; strong: more rounds of them"
+    )
     share: float = option(0.08, "of the training rows to attack in a round; 0 only trains", least=0)
-    rounds: int = option(1, "times to attack and fine-tune", least=1)
+    variants: int = option(8, "copies of each training row, with edits like those of the faults", least=0)
+    rounds: int = option(1, "times to attack and train", least=1)
     epochs: float = option(1.0, "passes over the enlarged file in a round", least=0.01)
     learning_rate: float = option(2e-5, "at its peak in each round", least=1e-9)
     train_batch_size: int = option(32, "rows in a training step", least=1)
     no_training: bool = option(False, "stop at the enlarged file, for a trainer of your own")
 
     @classmethod
-    def of(cls, schedule: str = "paper", **given: Any) -> "HardeningOptions":
+    def of(cls, schedule: str = "broad", **given: Any) -> "HardeningOptions":
         if schedule not in SCHEDULES:
             raise SetupError(f"--schedule is {' or '.join(SCHEDULES)}, not {schedule!r}.")
         return cls(schedule=schedule, **SCHEDULES[schedule] | given)

@@ -9,6 +9,7 @@ from textattack_hydra.reporting.tables import COLUMNS, Column, estimate_cell, pr
 
 ACCURACY = Column("clean_accuracy", "Clean accuracy %", 1, 100)
 WORDS = Column("words_changed", "Words changed", 2)
+FALSE_POSITIVES = Column("false_positives", "False positives %", 2, 100)
 
 
 def print_transfer(summary: dict[str, Any]) -> None:
@@ -28,7 +29,7 @@ def print_transfer(summary: dict[str, Any]) -> None:
 def print_hardening(summary: dict[str, Any]) -> None:
     changes = summary.get("changes")
     if changes:
-        columns = {column.key: column for column in (ACCURACY, WORDS, *COLUMNS)}
+        columns = {column.key: column for column in (ACCURACY, FALSE_POSITIVES, WORDS, *COLUMNS)}
         _print_changes(
             "Held-out rows", [(columns[key].heading, columns[key], c) for key, c in changes.items()]
         )
@@ -36,11 +37,14 @@ def print_hardening(summary: dict[str, Any]) -> None:
         print(warning)
     if shared := summary.get("overlap"):
         print(f"Left out: {counted(len(shared), 'held-out row')} that the training file has too.")
-    print(f"Training file, with {counted(summary['added_rows'], 'adversarial row')}: {summary['enlarged']}")
+    added = f"{counted(summary['added_rows'], 'row')} added from {counted(summary['faults'], 'fault')}"
+    print(f"Training file, with {added}: {summary['enlarged']}")
     if summary["settings"]["share"] and not summary["added_rows"]:
         print("No training row was broken, so there is nothing new to learn. Try a larger --share.")
     if summary["model"]:
-        print(f"Hardened model: {summary['model']}")
+        print(f"Hardened model: --model {summary['model']}")
+    if summary.get("page"):
+        print(f"Before and after: {summary['page']}")
     if not changes or not changes["clean_accuracy"]["after"]["n"]:
         missing = ["--held-out FILE"] * (not changes) + ["--retrained MODEL"] * (not summary["model"])
         first = "" if summary["model"] else "train your model on that file and "

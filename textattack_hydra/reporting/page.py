@@ -35,7 +35,7 @@ LEADING_CLASSES = 8
 def write_page(run: Run, summary: dict[str, Any], examples: pd.DataFrame) -> Path:
     """Write report.html for a run with one attack."""
     script = "\n".join((TEMPLATES / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
-    page = _environment().get_template("report.html.j2")
+    page = page_environment().get_template("report.html.j2")
     stream = page.stream(
         **_findings(run, summary, examples),
         script=script,
@@ -109,7 +109,7 @@ def _visible(text: str, original: str = "") -> str:
     )
 
 
-def _environment() -> Environment:
+def page_environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,

@@ -32,10 +32,14 @@ class Accuracy:
 
     def by_row(self, rows: Iterable[Row]) -> dict[int, bool]:
         """Whether each is right, leaving out the rows for which the model names no class."""
-        known, right = self.labelled(rows), {}
+        return {row: label == given for row, (label, given) in self.answers(rows).items()}
+
+    def answers(self, rows: Iterable[Row]) -> dict[int, tuple[str, str]]:
+        """By row, its own class and the one that the model gives it."""
+        known, given = self.labelled(rows), {}
         while batch := list(islice(known, ROWS_AT_ONCE)):
             answers = self.victim.ask_exactly([victim_input(row.texts) for row, _ in batch])
             for (row, label), answer in zip(batch, answers, strict=True):
                 if answer.label is not None:
-                    right[row.number] = answer.label == label
-        return right
+                    given[row.number] = label, answer.label
+        return given

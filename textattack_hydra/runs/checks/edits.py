@@ -60,7 +60,7 @@ def passages_of(settings: Settings, sample: Sample, labels: Labels) -> dict[str,
     """From the rows of each class that is aimed at: a target, or either of two classes."""
     if PADDING not in settings.edits or not sample.rows.columns.label:
         return {}
-    target, names = labels.target(settings.target, set()), labels.classes.names
+    target, names = labels.target(settings.target), labels.classes.names
     if isinstance(target, Mapping):
         wanted = [name for choices in target.values() for name in choices]
     else:

@@ -51,7 +51,7 @@ def _importing_from(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        brought = {name for name, file in _users_modules() if file.is_relative_to(folder)} - before
+        brought = {name for name, file in users_modules() if file.is_relative_to(folder)} - before
         _imported.setdefault(folder, set()).update(brought)
         # From now on it hides no library from this program, but stays ahead of other models' folders.
         if entry in sys.path:
@@ -64,7 +64,7 @@ def _namesakes(folder: Path) -> set[str]:
     """The modules that came from elsewhere, though the folder has its own of that name."""
     return {
         name
-        for name, file in _users_modules()
+        for name, file in users_modules()
         if (spec := PathFinder.find_spec(name, [str(folder)]))
         and spec.origin
         and not file.is_relative_to(folder / name)
@@ -72,7 +72,7 @@ def _namesakes(folder: Path) -> set[str]:
     }
 
 
-def _users_modules() -> Iterator[tuple[str, Path]]:
+def users_modules() -> Iterator[tuple[str, Path]]:
     """The top-level name and the file of each loaded module that is no library's."""
     for name, module in list(sys.modules.items()):
         top = name.partition(".")[0]

@@ -1,7 +1,8 @@
-"""Fine-tuning a copy of a Hugging Face classifier with transformers' Trainer."""
+"""Training a copy of a model: a Hugging Face classifier with the Trainer, or a scikit-learn estimator."""
 
 import copy
 import shutil
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +11,20 @@ from typing import Any
 import torch
 import transformers
 
-from textattack_hydra.victims.answers import Input
+from textattack_hydra.errors import SetupError
+from textattack_hydra.victims.answers import Classifier, Input
+from textattack_hydra.victims.local.estimator import EstimatorClassifier
 from textattack_hydra.victims.local.lengths import UNSET_LENGTH
+from textattack_hydra.victims.local.model_file import users_modules
 from textattack_hydra.victims.local.transformer import TransformerClassifier
 
 CHECKPOINTS = "checkpoints"
 STEPS_A_CHECKPOINT = 500
+LOADER = """import pickle
+from pathlib import Path
+
+model = pickle.loads(Path(__file__).with_name("model.pickle").read_bytes())
+"""
 
 
 @dataclass
@@ -95,3 +104,50 @@ def _loss(outputs: Any, labels: torch.Tensor, num_items_in_batch: int) -> torch.
     if logits.shape[1] == 1:
         logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
     return torch.nn.functional.cross_entropy(logits, labels, reduction="sum") / num_items_in_batch
+
+
+def is_refittable(classifier: Classifier) -> bool:
+    return all(hasattr(_estimator_of(classifier), method) for method in ("fit", "get_params"))
+
+
+def refit(classifier: Classifier, examples: Sequence[tuple[Input, int]], seed: int) -> Any:
+    """A copy with the same parameters, fitted anew. Unseeded steps are seeded, so that a run can resume."""
+    from sklearn.base import clone
+
+    original = _estimator_of(classifier)
+    try:
+        estimator = clone(original)
+        unset = [name for name, value in estimator.get_params().items() if value is None]
+        estimator.set_params(**{name: seed for name in unset if name.split("__")[-1] == "random_state"})
+        estimator.fit([text for text, _ in examples], [original.classes_[label] for _, label in examples])
+    except Exception as error:
+        raise SetupError(
+            f"A copy of the {type(original).__name__} could not be fitted: {type(error).__name__}: {error}. "
+            "Add --no-training, and fit it on the enlarged file yourself."
+        ) from error
+    return estimator
+
+
+def save_estimator(estimator: Any, folder: Path) -> str:
+    """Returns what to give as --model. The user's own functions go into the pickle, so it loads anywhere."""
+    import cloudpickle
+
+    own = [sys.modules[name] for name in {name for name, _ in users_modules()} if name in sys.modules]
+    try:
+        for module in own:
+            cloudpickle.register_pickle_by_value(module)
+        pickled = cloudpickle.dumps(estimator)
+    except Exception as error:
+        raise SetupError(f"The refitted estimator cannot be saved: {error}. Add --no-training.") from error
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)
+    folder.mkdir(exist_ok=True)
+    (folder / "model.pickle").write_bytes(pickled)
+    (folder / "hardened.py").write_text(LOADER)
+    return f"{folder / 'hardened.py'}:model"
+
+
+def _estimator_of(classifier: Classifier) -> Any:
+    whole = getattr(classifier, "original", classifier)
+    return whole.estimator if isinstance(whole, EstimatorClassifier) else None
