@@ -21,7 +21,7 @@ from textattack_hydra.errors import SetupError
 from textattack_hydra.runs.scheduling import runner
 from textattack_hydra.store.run import read_run
 from textattack_hydra.validator.cases import Rating
-from toys import TOY_OPTIONS, toy_scores, toy_similarity, write_rows
+from toys import TOY_OPTIONS, toy_labels, toy_scores, toy_similarity, write_rows
 
 OPTIONS = TOY_OPTIONS | {"metrics": (), "share": 1}
 TRAINING = [(f"{start} {word} film", label) for start in ("a", "it is a", "the", "that")
@@ -107,7 +107,7 @@ def test_neither_a_doubtful_flip_nor_a_variant_that_the_validator_refuses_is_tra
     def rate(cases):
         """Refuses "grand" anywhere, and any edit of a text that starts with "that"."""
         chances = [
-            [float(new != "grand" and not case.text.startswith("that")) for *_, new in case.edits]
+            [float(new != "grand" and not case.original.startswith("that")) for *_, new in case.edits]
             for case in cases
         ]
         return [Rating(min(each), tuple(each)) for each in chances]
@@ -173,8 +173,14 @@ def test_a_filter_is_attacked_on_its_class_and_judged_on_all_rows_at_its_thresho
 
 
 def test_only_the_flagged_class_is_padded():
+    def diluted(texts):
+        return [
+            label if len(text.split()) < 6 else "negative"
+            for text, label in zip(texts, toy_labels(texts), strict=True)
+        ]
+
     options = {"edits": "padding", "validator": "off", "similarity": toy_similarity, "metrics": ()}
-    harden("train.csv", fitted(), "out", share=1, evade="positive", quiet=True, **options)
+    harden("train.csv", diluted, "out", share=1, evade="positive", quiet=True, **options)
     assert set(added().query("origin == 'variant'")["label"]) == {"positive"}
 
 
@@ -219,10 +225,9 @@ def test_rescaled_logits_gain_nothing(scale):
         write_rows(Path("train.csv"), [("nothing", 0), (" ".join(words), 1)]),
         write_rows(Path("test.csv"), rows),
     )
-    options = OPTIONS | {"share": 0, "substitutes": table, "budget": 120, "attack": "hydratext-fast"}
+    options = OPTIONS | {"share": 0, "substitutes": table, "budget": 120}
     summary = harden(files[0], model(1), "out", files[1], retrained=model(scale), **options)
     changes = summary["changes"]
-    print(summary["replayed_faults"], changes["success_rate"], summary["warnings"])
     assert changes["clean_accuracy"]["change"]["value"] == 0
     assert changes["success_rate"]["before"]["value"] > 0.2
     assert changes["success_rate"]["change"]["value"] >= 0

@@ -18,7 +18,7 @@ AUDIT_DEFAULTS = {
 HARDEN_DEFAULTS = AUDIT_DEFAULTS | {"metrics": ("similarity",)}
 SCHEDULES: dict[str, dict[str, Any]] = {
     "broad": {},
-    "paper": {"variants": 0},
+    "paper": {"share": 0.08, "variants": 0},
     "strong": {"share": 0.25, "rounds": 3, "variants": 0},
 }
 # Of a run's options, those that matter when a model is only asked about texts.
@@ -43,8 +43,8 @@ class HardeningOptions:
     schedule: str = option(
         "broad", "broad: faults and variants; paper: faults alone; strong: more rounds of them"
     )
-    share: float = option(0.08, "of the training rows to attack in a round; 0 only trains", least=0)
-    variants: int = option(8, "copies of each training row, with edits like those of the faults", least=0)
+    share: float = option(0.04, "of the training rows to attack in a round; 0 only trains", least=0)
+    variants: int = option(10, "copies of each training row, with edits like those of the faults", least=0)
     rounds: int = option(1, "times to attack and train", least=1)
     epochs: float = option(1.0, "passes over the enlarged file in a round", least=0.01)
     learning_rate: float = option(2e-5, "at its peak in each round", least=1e-9)
