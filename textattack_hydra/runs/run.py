@@ -106,9 +106,8 @@ def _attack_the_rest(
     results.drop(lambda record: decided(record, runner.plan.decisions).is_retried)
     attacks = runner.plan.attacks
     total, done = len(sample) * len(attacks), len(results.done)
-    earlier = sample.baseline.records if sample.baseline else {}
     jobs = (
-        Job(row, name, earlier.get(row.number))
+        Job(row, name, sample.earlier.get(row.number))
         for row in sample
         for name in attacks
         if (row.number, name) not in results.done

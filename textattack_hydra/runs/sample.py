@@ -33,6 +33,7 @@ class Sample:
             raise SetupError(f"--per-class needs labels, and {rows.table.source} has no label column.")
         if baseline:
             baseline.find_rows(rows)
+        self.earlier = baseline.records if baseline else {}  # by row: their faults are tried again
         self.probe: list[Row] = []  # a fair sample, also of the rows beyond --rows
         self._stamp, longest = _stamp(rows), list[Row]()
         by_label: dict[str | None, list[Row]] = defaultdict(list)

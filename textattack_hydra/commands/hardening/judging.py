@@ -4,24 +4,22 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import msgspec
 import pandas as pd
 
 from textattack_hydra.catalogue import default_attack
 from textattack_hydra.commands.hardening.rounds import Rounds
 from textattack_hydra.commands.report import write_findings
-from textattack_hydra.edits import SYNONYMS
 from textattack_hydra.evaluation.metrics import INCONCLUSIVE, examples_of
 from textattack_hydra.evaluation.options import MetricOptions
 from textattack_hydra.evaluation.statistics import Change, change_of_mean, change_of_share
 from textattack_hydra.reporting.wording import caveats
 from textattack_hydra.runs.accuracy import Accuracy
 from textattack_hydra.runs.rows import Rows
+from textattack_hydra.runs.sample import Sample
+from textattack_hydra.runs.settings import Settings
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.folder import earlier_manifest
-from textattack_hydra.store.records import Record
 from textattack_hydra.store.run import Run, read_run
-from textattack_hydra.victims.answers import victim_input
 
 # A slower model's time-outs are no gain, and nor are its refusals, so those rows are left out.
 LOST = [stop for stop in INCONCLUSIVE if stop != Stop.NO_SUBSTITUTES]
@@ -57,19 +55,19 @@ def judge(
     have_scores = all(each.gives_scores for each in opened.values())
     # The same attack on both, or the change would not be the model's.
     [attack] = settings.attacks or [default_attack("score" if have_scores else "decision")]
-    runs = {
-        name: _attack(rounds, name, model, attack, rows, left_out, metrics) for name, model in models.items()
-    }
-    figures: dict[str, Any] = {"runs": {name: run.folder.name for name, run in runs.items()}}
-    if hardened is not None:
-        missed = _missed_faults(runs["before"], runs["after"], opened["after"])
-        records = [missed.get(record.row, record) for record in runs["after"].records]
-        runs["after"] = runs["after"]._replace(records=records)
-        figures["replayed_faults"] = len(missed)
+    runs: dict[str, Run] = {}
+    for name, model in models.items():
+        own = replace(settings, model=model, data=rows.table.source, attacks=[attack])
+        sample = Sample(rows, own, left_out)
+        # Overconfident scores give a search nothing to follow, which would pass for a gain without these.
+        sample.earlier = {record.row: record for run in runs.values() for record in run.records}
+        runs[name] = _attack(rounds, name, own, sample, attack, metrics)
     sides = [_side(opened[name], run, rows, left_out) for name, run in runs.items()]
     if hardened is None:  # the user has yet to train it
         sides.append(Side(*(frame.head(0) for frame in sides[0])))
-    return figures | {
+    return {
+        "runs": {name: run.folder.name for name, run in runs.items()},
+        "replayed_faults": sum(record.replayed for run in runs.values() for record in run.records),
         "changes": _overall(sides, evade, metrics),
         "kinds": {kind: change_of_share(*(side.broken(kind) for side in sides)) for kind in settings.edits},
         "classes": {
@@ -80,41 +78,16 @@ def judge(
 
 
 def _attack(
-    rounds: Rounds,
-    name: str,
-    model: Any,
-    attack: str,
-    rows: Rows,
-    left_out: Collection[int],
-    metrics: MetricOptions,
+    rounds: Rounds, name: str, settings: Settings, sample: Sample, attack: str, metrics: MetricOptions
 ) -> Run:
     rounds.say(f"Attacking held-out rows, {name} hardening.")
     folder = rounds.out / name
     if (earlier := earlier_manifest(folder)) and earlier.settings["attacks"] != [attack]:
         folder = rounds.out / f"{name}-{attack}"
-    settings = replace(rounds.settings, model=model, data=rows.table.source, attacks=[attack])
-    rounds.attack(settings, rows, folder, left_out)
+    rounds.attack(settings, sample, folder)
     summary = write_findings(run := read_run(folder), metrics, settings.device)
     rounds.warnings += [f"{name.capitalize()}: {note}" for note in caveats(summary, attack)]
     return run
-
-
-def _missed_faults(before: Run, after: Run, hardened: Accuracy) -> dict[int, Record]:
-    """The first model's faults that fool the second too, on rows where the fresh search found none.
-
-    Overconfident scores give a search nothing to follow, and would otherwise pass for a gain.
-    """
-    unbroken = {record.row: record for record in after.records if record.status == "failure"}
-    faults = [record for record in before.records if record.adversarial and record.row in unbroken]
-    texts = [tuple(text for text in (each.context, each.adversarial) if text is not None) for each in faults]
-    answers = hardened.victim.ask_exactly(list(map(victim_input, texts))) if faults else []
-    missed = {}
-    for fault, answer in zip(faults, answers, strict=True):
-        if answer.label not in (None, fault.label) and fault.target in (None, answer.label):
-            kinds = {edit.get("kind", SYNONYMS) for edit in fault.edits}
-            by_kind = unbroken[fault.row].kinds | dict.fromkeys(kinds if len(kinds) == 1 else (), True)
-            missed[fault.row] = msgspec.structs.replace(fault, kinds=by_kind)
-    return missed
 
 
 def _side(model: Accuracy, run: Run, rows: Rows, left_out: Collection[int]) -> Side:

@@ -4,7 +4,6 @@ import hashlib
 import math
 import shutil
 import sys
-from collections.abc import Container
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -51,7 +50,7 @@ ENLARGED = ("round-*/enlarged.*", "enlarged.*")
 # Once any of these exists, there is work that a changed setting would not fit.
 PROGRESS = (f"round-*/{MANIFEST}", *ENLARGED)
 # These leave the enlarged file as it is, so they may be added to a folder's command later.
-FREE_TO_CHANGE = ("rows", "no_training")
+FREE_TO_CHANGE = ("rows", "per_class", "no_training")
 
 
 class Trained(NamedTuple):
@@ -100,10 +99,9 @@ class Rounds:
         )
         return Accuracy(settings, Sample(rows, settings), self.ledger)
 
-    def attack(self, settings: Settings, rows: Rows, folder: Path, left_out: Container[int] = ()) -> None:
+    def attack(self, settings: Settings, sample: Sample, folder: Path) -> None:
         decisions = str(self.out / DECISIONS) if (self.out / DECISIONS).exists() else None
-        settings = replace(settings, decisions=decisions)
-        attack_sample(settings, Sample(rows, settings, left_out), folder, self.ledger)
+        attack_sample(replace(settings, decisions=decisions), sample, folder, self.ledger)
         errors = [
             record.error if record.is_retried and record.status == "error" else None
             for record in read_records(folder)
@@ -142,7 +140,8 @@ class Rounds:
         if is_due and schedule.share:
             self.say(f"Round {number} of {schedule.rounds}: attacking training rows.")
             draw, seed = math.ceil(schedule.share * len(rows) - 1e-9), self.settings.seed + number - 1
-            self.attack(replace(self.settings, model=model, seed=seed, rows=draw), rows, run)
+            settings = replace(self.settings, model=model, seed=seed, rows=draw, per_class=None)
+            self.attack(settings, Sample(rows, settings), run)
         if failed := sum(record.is_retried for record in read_records(run)):
             self.warnings.append(f"Round {number}: {counted(failed, 'training row')} got no usable answer.")
         faults = [

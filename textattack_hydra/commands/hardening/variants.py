@@ -29,7 +29,8 @@ EDITED_SHARE = 0.4  # of the places in a row. Far more than an attack may edit, 
 ROWS_A_SWAP = 20  # that a synonym is carried to; each costs a pass through the validator
 # A model that learnt only the attack's own typos and passages by heart would merely look hardened.
 EVERY_TYPO = 100
-PASSAGE_DRAWS = 20
+PADDED_SHARE = 0.9  # of the two ends
+PARTS_FOR_PASSAGES, PASSAGES_A_ROW = 60, 20
 
 
 class Variants:
@@ -62,27 +63,24 @@ class Variants:
     def make(self, copies: int) -> Iterator[tuple[int, str]]:
         """Each with its row's number."""
         carried = self._carried_swaps()
-        sources = [self._source(kind) for kind in sorted(self._broken) if kind != SYNONYMS]
+        sources = [self._source(kind) for kind in sorted(self._broken.keys() - {SYNONYMS, PADDING})]
+        passages = self._passages()
         for row, label in self._labelled:
             example = Example(row.texts, label)
             reader, rng = (
                 Reader(self._validation, example, label),
                 example.random(self._settings.seed, "copy"),
             )
-            # Padding keeps the label only of a row that a filter is to catch.
-            fitting = [
-                each for each in sources if each.kind not in EVASIONS or label in self._broken[each.kind]
+            slots = [
+                slot
+                for source in sources
+                if source.kind not in EVASIONS or label in self._broken[source.kind]
+                for slot in source.slots(example.text)
             ]
-            slots = [slot for source in fitting for slot in source.slots(example.text)]
+            if label in self._broken.get(PADDING, ()):  # it keeps the label only of a row to be caught
+                slots += _paddings(example.text, rng.sample(passages, min(PASSAGES_A_ROW, len(passages))))
             synonyms = dict.fromkeys(carried.get(row.number, ()), SYNONYMS)
-            reader.screen(synonyms)
-            slots += [
-                Slot(start, end, example.text[start:end], (new,))
-                for start, end, new in synonyms
-                if (span := (start, end, new)) not in reader.banned
-                and _passes(reader.chance((span,), synonyms, None))
-                and reader.approves((span,), synonyms, None)
-            ]
+            slots += _accepted(reader, example.text, synonyms)
             for _ in range(copies):
                 spans = _draw(slots, rng)
                 kinds = {span: synonyms.get(span, TYPOS) for span in spans}  # only synonyms are rated
@@ -109,21 +107,34 @@ class Variants:
         return carried
 
     def _source(self, kind: str) -> SubstituteSource:
-        if kind not in (TYPOS, PADDING):
-            return open_substitutes(replace(self._settings, edits=[kind]))
-        source = WordSwapTypos(EVERY_TYPO) if kind == TYPOS else WordSwapPadding(self._passages())
-        return Protected(source, self._settings.protect)
+        if kind == TYPOS:
+            return Protected(WordSwapTypos(EVERY_TYPO), self._settings.protect)
+        return open_substitutes(replace(self._settings, edits=[kind]))
 
     def _passages(self) -> list[str]:
         """Harmless rows of the classes that padded rows passed for, from each part of the file."""
-        broken = self._broken[PADDING]
-        wanted = {each.adversarial_label or "" for each in self._faults if each.label in broken}
-        rows = [(row.texts[-1], label) for row, label in self._labelled]
+        padded = self._broken.get(PADDING, set())
         # Where padding breaks both ways, a passage of one class would contradict a row of the other.
-        draws = (
-            telling_passages(rows[at::PASSAGE_DRAWS], sorted(wanted - broken)) for at in range(PASSAGE_DRAWS)
-        )
-        return [passage for draw in draws for passages in draw.values() for passage in passages]
+        wanted = {each.adversarial_label for each in self._faults if each.label in padded} - padded
+        rows = [(row.texts[-1], label) for row, label in self._labelled]
+        parts = (rows[start::PARTS_FOR_PASSAGES] for start in range(PARTS_FOR_PASSAGES if wanted else 0))
+        found = (telling_passages(part, sorted(map(str, wanted))) for part in parts)
+        return [passage for by_class in found for passages in by_class.values() for passage in passages]
+
+
+def _paddings(text: str, passages: Sequence[str]) -> list[Slot]:
+    """The built-in passages serve only where the file has none."""
+    slots = WordSwapPadding({"harmless": passages}).slots(text)
+    return [slot for slot in slots if slot.towards] or slots
+
+
+def _accepted(reader: Reader, text: str, synonyms: dict[Span, str]) -> Iterator[Slot]:
+    reader.screen(synonyms)
+    for span in synonyms:
+        is_rated_well = span not in reader.banned and _passes(reader.chance((span,), synonyms, None))
+        if is_rated_well and reader.approves((span,), synonyms, None):
+            start, end, new = span
+            yield Slot(start, end, text[start:end], (new,))
 
 
 def _passes(chance: float | None) -> bool:
@@ -137,6 +148,9 @@ def _draw(slots: Sequence[Slot], rng: Random) -> Spans:
         places[slot.start, slot.end].append(slot)
     spans: list[Span] = []
     for (start, end), offers in sorted(places.items()):
-        if rng.random() < EDITED_SHARE and (not spans or spans[-1][1] <= start):
+        is_padding = start == end and any(slot.towards for slot in offers)
+        if rng.random() < (PADDED_SHARE if is_padding else EDITED_SHARE) and (
+            not spans or spans[-1][1] <= start
+        ):
             spans.append((start, end, rng.choice(rng.choice(offers).substitutes)))
     return tuple(spans)
