@@ -1,4 +1,4 @@
-"""The paper's Tables 3, 4, 7 and 9 beside its own figures. `benchmarks.hardening` has Table 8."""
+"""The paper's Tables 3, 4, 7 and 9 beside its own figures. Table 8 is in hardening_paper.py."""
 
 from collections import Counter
 from pathlib import Path

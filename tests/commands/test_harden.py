@@ -185,8 +185,9 @@ def test_a_slower_models_time_outs_are_no_gain(files, tmp_path):
 
     options = OPTIONS | {"time_limit": 0.3, "in_flight": 1}
     summary = harden(files[0], toy_scores, tmp_path / "out", files[1], retrained=slow, **options)
-    assert summary["changes"]["success_rate"]["after"]["n"] == 0
-    assert "After: 3 rows timed out" in summary["warnings"][0]
+    after = summary["changes"]["success_rate"]["after"]
+    assert (after["value"], after["n"], summary["replayed_faults"]) == (1, 2, 2)
+    assert "After: 1 row timed out" in summary["warnings"][0]
 
 
 def test_training_rows_on_which_the_model_raised_are_tried_again(files, tmp_path):
