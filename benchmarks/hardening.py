@@ -13,14 +13,13 @@ from benchmarks import victims
 from benchmarks.common import averaging_encoder, parser, print_table, shown
 from textattack_hydra import harden
 from textattack_hydra.commands.hardening.variants import EDITED_SHARE
-from textattack_hydra.edits import KINDS
 from textattack_hydra.substitutes.synonyms.wordnet import WordSwapLexicon
 from textattack_hydra.substitutes.words import apply_edits, find_words
 from textattack_hydra.victims.local.load import load_classifier, weights_fingerprint
 
 CASES = {
     "banking77": {},
-    "sms": {"evade": "spam", "edits": KINDS},
+    "sms": {"evade": "spam"},
     # A model this small needs far more than BERT's usual rate.
     "imdb": {"learning_rate": 3e-4, "min_words": 10, "max_words": 100},
 }
