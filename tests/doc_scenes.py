@@ -86,6 +86,19 @@ def _real_faults():
     Path("hydratext-decisions.json").write_text(json.dumps({"decisions": []}))
 
 
+def _loop(names):
+    """A word decides the class, and the threshold's page needs a model that is sure of it."""
+    words = dict(zip(names, ["prize", "lunch"], strict=True))
+    for file, places in (
+        ("train.csv", ["today", "now", "here", "soon"] * 6),
+        ("test.csv", ["later", "first", "again"]),
+    ):
+        write_rows(
+            Path(file),
+            [(f"get the {word} {place}", name) for place in places for name, word in words.items()],
+        )
+
+
 def _metrics():
     _untrained_language_model()
     compare(
@@ -123,6 +136,8 @@ def _runs():
 SCENES = {
     "docs/data.md": _data,
     "docs/gate.md": _gate,
+    "docs/filter.md": lambda: _loop(["spam", "ham"]),
+    "docs/router.md": lambda: _loop(["win", "eat"]),
     "docs/hardening.md": _hardening,
     "docs/metrics.md": _metrics,
     "docs/multi-label.md": _multi_label,
