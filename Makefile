@@ -13,7 +13,7 @@ demo: $(VENV)/installed
 		--model distilbert/distilbert-base-uncased-finetuned-sst-2-english
 
 test: $(VENV)/installed
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check

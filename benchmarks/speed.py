@@ -33,8 +33,8 @@ from textattack_hydra.runs.settings import Settings
 from textattack_hydra.store.records import read_records
 from textattack_hydra.substitutes.words import find_words
 from textattack_hydra.victims.ledger import Ledger
+from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 from textattack_hydra.victims.local.load import load_classifier
-from textattack_hydra.victims.local.transformer import TransformerClassifier
 
 PRECISIONS = ["full", "bf16"] if computes_bfloat16(torch.device("cpu")) else ["full"]
 

@@ -11,8 +11,8 @@ from textattack_hydra import harden
 from textattack_hydra.errors import RunHalted, SetupError
 from textattack_hydra.files.tables import open_table, write_table
 from textattack_hydra.victims.local import training
+from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 from textattack_hydra.victims.local.load import load_classifier
-from textattack_hydra.victims.local.transformer import TransformerClassifier
 from toys import ROWS, TOY_OPTIONS, Counting, records_of, toy_labels, toy_scores, write_rows
 
 OPTIONS = TOY_OPTIONS | {"attack": "hydratext", "metrics": (), "share": 1, "schedule": "paper"}

@@ -5,9 +5,9 @@ import torch
 import transformers
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
-from textattack_hydra.victims.local.first_token import LAYOUTS, last_products
+from textattack_hydra.victims.local.hugging_face.first_token import LAYOUTS, last_products
+from textattack_hydra.victims.local.hugging_face.transformer import PADDING_BLIND, TransformerClassifier
 from textattack_hydra.victims.local.load import without_needless_padding
-from textattack_hydra.victims.local.transformer import PADDING_BLIND, TransformerClassifier
 from textattack_hydra.victims.victim import Victim
 
 TEXTS = ["good", "a good film a dull film a good film", "dull film", "a film"]

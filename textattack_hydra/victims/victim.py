@@ -12,8 +12,8 @@ from textattack_hydra.victims.answers import Answer, Classifier, Input, read_ans
 from textattack_hydra.victims.classes import Classes
 from textattack_hydra.victims.deadline import deadline
 from textattack_hydra.victims.ledger import Ledger
+from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 from textattack_hydra.victims.local.outputs import says_multi_label
-from textattack_hydra.victims.local.transformer import TransformerClassifier
 from textattack_hydra.victims.thresholds import Thresholds
 
 

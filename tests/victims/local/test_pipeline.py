@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 from transformers import TextClassificationPipeline
 
+from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 from textattack_hydra.victims.local.load import load_classifier
 from textattack_hydra.victims.local.training import fine_tune
-from textattack_hydra.victims.local.transformer import TransformerClassifier
 from textattack_hydra.victims.victim import Victim
 
 LONG = "a good film " * 4 + "dull " * 20

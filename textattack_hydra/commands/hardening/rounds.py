@@ -34,6 +34,7 @@ from textattack_hydra.store.run import read_run
 from textattack_hydra.validator.decisions import Decisions
 from textattack_hydra.victims.answers import victim_input
 from textattack_hydra.victims.ledger import Ledger
+from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 from textattack_hydra.victims.local.load import load_classifier, model_fingerprint, weights_fingerprint
 from textattack_hydra.victims.local.training import (
     CHECKPOINTS,
@@ -42,7 +43,6 @@ from textattack_hydra.victims.local.training import (
     refit,
     save_estimator,
 )
-from textattack_hydra.victims.local.transformer import TransformerClassifier
 
 PLAN = "hardening.json"
 TRAINED_ON = "trained_on.txt"  # beside a model's folder: the fingerprint of the rows that made it

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from textattack_hydra.runs.rows import Row
 from textattack_hydra.victims.answers import Answer, victim_input
-from textattack_hydra.victims.local.transformer import TransformerClassifier
+from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 from textattack_hydra.victims.victim import Victim
 
 REPEATED_QUERIES = 100  # enough to notice a model that errs once in twenty 99 times in 100

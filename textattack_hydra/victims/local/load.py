@@ -16,20 +16,24 @@ from textattack_hydra.defaults import DEFAULT_BATCH_SIZE
 from textattack_hydra.errors import SetupError
 from textattack_hydra.networks.inference import check_device, computes_bfloat16
 from textattack_hydra.victims.answers import Classifier
-from textattack_hydra.victims.local.checkpoint import load_checkpoint
 from textattack_hydra.victims.local.estimator import EstimatorClassifier, from_estimator
-from textattack_hydra.victims.local.model_file import load_from_file, split_spec
-from textattack_hydra.victims.local.outputs import MULTI_LABEL_PROBLEM, refuse_regression
-from textattack_hydra.victims.local.pipeline import PipelineClassifier, from_pipeline
-from textattack_hydra.victims.local.state import estimator_digest, transformer_digest
-from textattack_hydra.victims.local.transformer import PlainClassifier, TransformerClassifier, ignores_padding
-from textattack_hydra.victims.local.version_5 import refuse_ignored_rope_parameters
-from textattack_hydra.victims.local.wrapper import (
+from textattack_hydra.victims.local.hugging_face.checkpoint import load_checkpoint
+from textattack_hydra.victims.local.hugging_face.pipeline import PipelineClassifier, from_pipeline
+from textattack_hydra.victims.local.hugging_face.transformer import (
+    PlainClassifier,
+    TransformerClassifier,
+    ignores_padding,
+)
+from textattack_hydra.victims.local.hugging_face.version_5 import refuse_ignored_rope_parameters
+from textattack_hydra.victims.local.hugging_face.wrapper import (
     WrapperClassifier,
     is_stock_wrapper,
     unwrapped,
     wrapper_class,
 )
+from textattack_hydra.victims.local.model_file import load_from_file, split_spec
+from textattack_hydra.victims.local.outputs import MULTI_LABEL_PROBLEM, refuse_regression
+from textattack_hydra.victims.local.state import estimator_digest, transformer_digest
 
 
 def load_classifier(

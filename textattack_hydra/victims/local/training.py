@@ -14,9 +14,9 @@ import transformers
 from textattack_hydra.errors import SetupError
 from textattack_hydra.victims.answers import Classifier, Input
 from textattack_hydra.victims.local.estimator import EstimatorClassifier
-from textattack_hydra.victims.local.lengths import UNSET_LENGTH
+from textattack_hydra.victims.local.hugging_face.lengths import UNSET_LENGTH
+from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 from textattack_hydra.victims.local.model_file import users_modules
-from textattack_hydra.victims.local.transformer import TransformerClassifier
 
 CHECKPOINTS = "checkpoints"
 STEPS_A_CHECKPOINT = 500

@@ -8,14 +8,14 @@ import torch
 import transformers
 
 from textattack_hydra.victims.answers import Classifier, Decided, Input
-from textattack_hydra.victims.local.lengths import hard_limit, tokenizer_limit
-from textattack_hydra.victims.local.outputs import is_multi_label, refuse_regression, regression_error
-from textattack_hydra.victims.local.transformer import (
+from textattack_hydra.victims.local.hugging_face.lengths import hard_limit, tokenizer_limit
+from textattack_hydra.victims.local.hugging_face.transformer import (
     TransformerClassifier,
     class_names,
     ignores_padding,
     probabilities,
 )
+from textattack_hydra.victims.local.outputs import is_multi_label, refuse_regression, regression_error
 
 READING = ("__call__", "_sanitize_parameters", "preprocess")
 ANSWERING = ("__call__", "_sanitize_parameters", "postprocess")

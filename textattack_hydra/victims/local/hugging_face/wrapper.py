@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 
 from textattack_hydra.victims.answers import Input
-from textattack_hydra.victims.local.lengths import hard_limit, tokenizer_limit
+from textattack_hydra.victims.local.hugging_face.lengths import hard_limit, tokenizer_limit
+from textattack_hydra.victims.local.hugging_face.transformer import (
+    TransformerClassifier,
+    class_names,
+    probabilities,
+)
 from textattack_hydra.victims.local.outputs import is_multi_label
-from textattack_hydra.victims.local.transformer import TransformerClassifier, class_names, probabilities
 
 DEFAULT_LENGTH = 512  # TextAttack's, for a tokenizer without a limit
 

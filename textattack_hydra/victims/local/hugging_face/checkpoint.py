@@ -10,7 +10,7 @@ from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from transformers.utils import CONFIG_NAME, cached_file, find_adapter_config_file
 
 from textattack_hydra.errors import SetupError
-from textattack_hydra.victims.local import version_5
+from textattack_hydra.victims.local.hugging_face import version_5
 
 _LAST_LAYER = re.compile(r"\.(classifier|score|out_proj)\.weight$")
 

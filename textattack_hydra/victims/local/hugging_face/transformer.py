@@ -11,8 +11,8 @@ import torch
 from textattack_hydra.defaults import DEFAULT_BATCH_SIZE
 from textattack_hydra.networks.inference import fast_inference, large_layers, length_batches
 from textattack_hydra.victims.answers import Classifier, Input, victim_input
-from textattack_hydra.victims.local.first_token import first_token_only, last_products
-from textattack_hydra.victims.local.lengths import length_limit
+from textattack_hydra.victims.local.hugging_face.first_token import first_token_only, last_products
+from textattack_hydra.victims.local.hugging_face.lengths import length_limit
 from textattack_hydra.victims.local.outputs import is_multi_label, says_multi_label
 
 # Types whose answer does not depend on masked padding at the right. FNet, ConvBERT and XLNet differ.

@@ -1,0 +1,1 @@
+"""Hugging Face classifiers: opening them, and asking them quickly."""
