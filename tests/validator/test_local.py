@@ -111,6 +111,6 @@ def test_a_missing_model_is_named(monkeypatch, module, load):
     def offline(name):
         raise OSError("offline")
 
-    monkeypatch.setattr(module.AutoTokenizer, "from_pretrained", offline)
+    monkeypatch.setattr("transformers.AutoModelForMaskedLM.from_pretrained", offline)
     with pytest.raises(SetupError, match=f"hf download {module.MODEL}"):
         load("cpu")

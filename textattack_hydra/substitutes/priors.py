@@ -26,6 +26,9 @@ FIRST_WORD = 1990  # from about here, the vocabulary runs from the commonest wor
 LEAST_RANK, MIDDLE_LOG_RANK, MOST_LOG_RANK, LOG_RANK_STEP = 10, 8.5, 12.5, 1.5
 SPLIT_LOG_RANK, LOG_RANK_PER_PIECE = 9.8, 0.5  # a word in pieces is rarer than any whole one
 COMMON = 5  # on the Zipf scale: the commoner a word is than this, the less it says
+# Set by judgement, for the edits that hide a word from the model: typos and lookalikes.
+HIDDEN_COMMONNESS, HIDDEN_CHARGE, HIDDEN_CLOSENESS, HIDDEN_SIZE, HIDDEN_MEAN = -0.5, 0.15, -0.45, 2.5, 0.5
+SLIP = 0.2  # how much of an edit's direction comes from what is typed
 
 
 class Weights(NamedTuple):
@@ -44,13 +47,6 @@ class Weights(NamedTuple):
     charge_lost: float = 0.1
     shift_with_tone: float = -0.06
     trend: float = 0.3  # how far a text's effects may follow the shift in valence, with either sign
-    # Set by hand, for typos and lookalikes.
-    hidden_commonness: float = -0.5
-    hidden_charge: float = 0.15
-    hidden_closeness: float = -0.45
-    hidden_size: float = 2.5
-    hidden_mean: float = 0.5
-    slip: float = 0.2  # how much of an edit's direction comes from what is typed
 
 
 class Guesses(NamedTuple):
@@ -143,11 +139,11 @@ def guess_effects(
         # These take the word away from the model, so what matters is the word, and hardly the slip.
         usual = np.array([zipf(word, languages_of(text)) for word, _ in pairs])
         size = np.exp(
-            weights.hidden_commonness * np.maximum(usual - COMMON, 0)
-            + weights.hidden_charge * charge[old] + weights.hidden_closeness * closeness
+            HIDDEN_COMMONNESS * np.maximum(usual - COMMON, 0)
+            + HIDDEN_CHARGE * charge[old] + HIDDEN_CLOSENESS * closeness
         )[hides]  # fmt: skip
-        spread[hides] = weights.hidden_size * size / np.sqrt((size**2).mean())
-        mean[hides] = weights.hidden_mean * spread[hides]
-        guesses.directions[hides] = unit(weights.slip * vectors[new] - vectors[old])[hides]
+        spread[hides] = HIDDEN_SIZE * size / np.sqrt((size**2).mean())
+        mean[hides] = HIDDEN_MEAN * spread[hides]
+        guesses.directions[hides] = unit(SLIP * vectors[new] - vectors[old])[hides]
         guesses.valence_shift[hides] = -weights.trend * valence[old][hides]
     return guesses

@@ -52,7 +52,9 @@ def test_an_unusable_option_is_refused_by_name(options, cause):
 def test_an_ordinary_path_is_recorded_as_it_is(path):
     options = RemoteOptions(response_path="a.b", request_json="{}")
     assert describe_remote(f"https://host{path}", options) == {
-        **dict.fromkeys(["chat_model", "prompt", "request_field", "pair_field", "url_digest"]),
+        **dict.fromkeys(
+            ["chat_model", "prompt", "request_field", "pair_field", "url_digest", "status_class"]
+        ),
         "model": f"https://host{path}",
         "response_path": "a.b",
         "request_json": "44136fa355b3",
