@@ -91,7 +91,7 @@ def _loop(names):
     words = dict(zip(names, ["prize", "lunch"], strict=True))
     for file, places in (
         ("train.csv", ["today", "now", "here", "soon"] * 6),
-        ("test.csv", ["later", "first", "again"]),
+        ("test.csv", ["later", "first", "again", "please", "quickly"]),
     ):
         write_rows(
             Path(file),

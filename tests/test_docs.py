@@ -160,7 +160,7 @@ def names_in_prose(page):
     prose = FENCE.sub("", text_of(page))
     full = re.findall(r"`(textattack_hydra(?:\.\w+)+)[`(]", prose)
     full = [name for name in full if not (ROOT / name).is_file()]  # textattack_hydra.pth
-    short = re.findall(r"`((?!textattack|transformers|torch)[a-z_]+\.[A-Z]\w*)[`(]", prose)
+    short = re.findall(r"`((?!textattack|transformers|torch|datasets)[a-z_]+\.[A-Z]\w*)[`(]", prose)
     return full + [f"{(full or ['textattack_hydra'])[0]}.{name}" for name in short]
 
 
