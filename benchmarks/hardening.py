@@ -15,7 +15,6 @@ from textattack_hydra import harden
 from textattack_hydra.commands.hardening.variants import EDITED_SHARE
 from textattack_hydra.substitutes.synonyms.wordnet import WordSwapLexicon
 from textattack_hydra.substitutes.words import apply_edits, find_words
-from textattack_hydra.victims.local.load import load_classifier, weights_fingerprint
 
 CASES = {
     "banking77": {},
@@ -83,14 +82,7 @@ class Case:
         if name == "paper":
             return self.harden(name, schedule="paper")
         if name == "control":
-            trained = harden(self.file, self.model, self.out / "control-training", share=0, **self.options)
-            if (
-                len({weights_fingerprint(load_classifier(each)) for each in (self.model, trained["model"])})
-                == 1
-            ):
-                print("The control has the first model's weights, and so its figures.")
-                return None
-            return self.harden(name, share=0, retrained=trained["model"])
+            return self.harden(name, share=0)
         if name == "characters":
             model = estimator(self.rows, analyzer="char_wb", ngram_range=(2, 5))
             return self.harden(name, share=0, retrained=model)
@@ -118,8 +110,7 @@ def main():
         before = [*(changes[key] for key in figures), *kinds.values()]
         table = [["before", 0, *(shown(each["before"], 100) for each in before)]]
         for name in options.arms:
-            if (summary := case.arm(name)) is None:
-                continue
+            summary = case.arm(name)
             cells = [change(summary["changes"][key]) for key in figures]
             cells += [shown(each["after"], 100) for each in summary["kinds"].values()]
             table.append([name, f"{summary['added_rows']:,}", *cells])
