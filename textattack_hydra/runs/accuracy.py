@@ -38,7 +38,7 @@ class Accuracy:
         """Whether each is right, leaving out the rows for which the model names no class."""
         return {row: label == given for row, (label, given) in self.answers(rows).items()}
 
-    def answers(self, rows: Iterable[Row]) -> dict[int, tuple[str, str]]:
+    def answers(self, rows: Iterable[Row]) -> dict[int, tuple[str | None, str | None]]:
         """By row, its own class and the one that the model gives it."""
         known, given = self.labelled(rows), {}
         while batch := list(islice(known, ROWS_AT_ONCE)):
