@@ -10,7 +10,7 @@ import pandas as pd
 from benchmarks import victims
 from benchmarks.common import parser, print_table, timed
 
-SIZES = (100, 1000)
+SIZES = (40, 400)
 # A child's peak memory starts at its parent's, so a small process stands between.
 LAUNCH = """
 import resource, subprocess, sys
