@@ -71,6 +71,7 @@ class AttackOptions:
     protect: Sequence[str] = option((), "words, phrases or /patterns/ that stay unchanged")
     time_limit: float | None = option(None, "most seconds an example", least=0)
     seed: int = option(0, "decides the rows and every random choice")
+    search_seed: int | None = option(None, "decides the search's random choices alone; by default --seed")
 
 
 @dataclass(frozen=True, kw_only=True)

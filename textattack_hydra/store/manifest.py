@@ -15,6 +15,7 @@ FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 # A file may move; its fingerprint says whether it is the same.
 NAMED_BY_FINGERPRINT = ("data",)
+BEFORE_THEY_WERE_OPTIONS = {"search_seed": None}
 # Format 1 may hold a token in a model's URL.
 UNSHOWN = {
     "model": "--model names another model",
@@ -31,12 +32,13 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
         write_json(path, msgspec.to_builtins(self))
 
     def refuse_changes(self, folder: Path, settings: Mapping[str, Any], prints: Mapping[str, str]) -> None:
+        before = BEFORE_THEY_WERE_OPTIONS | self.settings
         changes = [
-            f"{flag(name)} was {self.settings[name]!r} and is now {value!r}"
+            f"{flag(name)} was {before[name]!r} and is now {value!r}"
             if name not in UNSHOWN
             else UNSHOWN[name]
             for name, value in settings.items()
-            if name not in NAMED_BY_FINGERPRINT and value != self.settings.get(name, value)
+            if name not in NAMED_BY_FINGERPRINT and value != before.get(name, value)
         ] or [
             f"the {name} changed"
             for name, value in prints.items()

@@ -128,10 +128,9 @@ class Runner:
         )
         gate = Gate(self._victim, settings.budget, settings.time_limit or math.inf, pool.clock, route)
         example, rate = Example(row.texts, label), settings.max_modification_rate
+        seed = settings.seed if settings.search_seed is None else settings.search_seed
         try:
-            finding = attack_example(
-                example, task, gate, self._search(job.attack), rate, settings.seed, validation
-            )
+            finding = attack_example(example, task, gate, self._search(job.attack), rate, seed, validation)
             fresh = finding
             if job.earlier and job.earlier.edits:
                 finding = with_replay(fresh, job.earlier, example, task, gate, self.plan.decisions)
