@@ -18,7 +18,7 @@ from textattack_hydra.attack.engine import SearchResult, attack_example
 from textattack_hydra.attack.example import Example
 from textattack_hydra.attack.gate import Gate
 from textattack_hydra.attack.slot_search import Kind, SlotSearch
-from textattack_hydra.baselines.shipped import ShippedRecipe
+from textattack_hydra.baselines.guests.load import load_guest
 from textattack_hydra.defaults import QUERY_BUDGET
 from textattack_hydra.networks.encoders import CosineSimilarity
 from textattack_hydra.stops import Stop
@@ -84,9 +84,9 @@ class SameSlips(Constraint):
 
 def held_to_our_limits(name, model):
     """The recipe's own limits go, so that it may edit every word that we may, and as many."""
-    search = ShippedRecipe(name, model)
-    search.recipe.pre_transformation_constraints = [SameWords()]
-    search.recipe.constraints = [SameSlips(compare_against_original=True)]
+    search = load_guest(f"textattack:{name}").search
+    search.attack.pre_transformation_constraints = [SameWords()]
+    search.attack.constraints = [SameSlips(compare_against_original=True)]
     return search
 
 

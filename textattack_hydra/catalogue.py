@@ -48,11 +48,33 @@ def default_attack(mode: Mode) -> str:
 
 
 def look_up(name: str) -> tuple[Entry, str]:
-    """An attack and what follows its colon: an effort, or for an entry without an algorithm, a recipe."""
+    """One of our own attacks, and what follows its colon."""
     base, _, detail = name.partition(":")
-    if base == SHIPPED and detail:
-        return Entry("score"), detail
     names = runnable("score", "decision")
     if base not in names or (detail and not ATTACKS[base].takes_effort):
-        raise SetupError(f"There is no attack {name!r}. Choose from {', '.join(names)}, or {SHIPPED}:RECIPE.")
+        raise SetupError(
+            f"There is no attack {name!r}. Choose from {', '.join(names)}, {SHIPPED}:RECIPE, or for your "
+            "own, FILE.py:NAME."
+        )
     return ATTACKS[base], detail
+
+
+def split_file(name: str) -> tuple[str, str] | None:
+    """The two parts of FILE.py:NAME."""
+    file, _, inside = name.rpartition(":")
+    return (file, inside) if file.endswith(".py") else None
+
+
+def is_guest(name: str) -> bool:
+    """Whether it names an attack that is written for TextAttack: one that it ships, or a user's."""
+    return name.startswith(f"{SHIPPED}:") or split_file(name) is not None
+
+
+def name_of(attack: object) -> str:
+    """An object goes by its attribute `name`, or else by its class."""
+    if isinstance(attack, str):
+        return attack
+    name = str(getattr(attack, "name", None) or getattr(attack, "__name__", type(attack).__name__))
+    if name.partition(":")[0] in ATTACKS or is_guest(name):
+        raise SetupError(f"The name {name!r} stands for another attack. Give yours another `name`.")
+    return name

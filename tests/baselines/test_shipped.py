@@ -10,18 +10,18 @@ from textattack_hydra.attack.criterion import Task
 from textattack_hydra.attack.engine import attack_example
 from textattack_hydra.attack.example import Example
 from textattack_hydra.attack.gate import Gate
-from textattack_hydra.baselines.shipped import ShippedRecipe
+from textattack_hydra.baselines.guests.load import load_guest
 from textattack_hydra.errors import SetupError
 from textattack_hydra.substitutes.words import apply_edits
 from textattack_hydra.victims.victim import Victim
-from toys import Counting, praise, toy_scores
+from toys import Counting, praise
 
 TWO_EDITS = "a good and lovely little film"
 
 
 @pytest.fixture(scope="module")
 def attack():
-    recipe = ShippedRecipe("deepwordbug", toy_scores)
+    recipe = load_guest("textattack:deepwordbug").search
 
     def run(text, label=1, budget=6000, rate=1, seed=0):
         victim = Counting()
@@ -93,7 +93,7 @@ def test_says_why_it_did_not_search(attack, text, label, reason):
 )
 def test_refuses_a_recipe_that_cannot_run(name, cause):
     with pytest.raises(SetupError, match=cause):
-        ShippedRecipe(name, Victim(toy_scores))
+        load_guest(f"textattack:{name}")
 
 
 @pytest.mark.parametrize("loader", [(DeepWordBugGao2018, "build"), (CompositeTransformation, "__call__")])
@@ -103,4 +103,4 @@ def test_a_resource_missing_at_build_or_at_first_use_is_a_setup_error(monkeypatc
 
     monkeypatch.setattr(*loader, missing)
     with pytest.raises(SetupError, match="no tagger"):
-        ShippedRecipe("deepwordbug", toy_scores)
+        load_guest("textattack:deepwordbug")

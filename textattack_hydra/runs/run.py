@@ -11,13 +11,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from textattack_hydra.catalogue import look_up
+from textattack_hydra.attack.entrant import Entrant
 from textattack_hydra.errors import RunHalted, SetupError
 from textattack_hydra.messages import printable
-from textattack_hydra.runs import resuming
+from textattack_hydra.runs import adding, resuming
 from textattack_hydra.runs.checks.setup import Checked, Plan, check_setup
 from textattack_hydra.runs.checks.watch import ModelChanged
-from textattack_hydra.runs.loading import model_prints, open_substitutes, open_victim
+from textattack_hydra.runs.entrants import guest_prints, loaded_prints, open_guests
+from textattack_hydra.runs.loading import open_substitutes, open_victim
 from textattack_hydra.runs.roster import keep_baseline
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.scheduling.runner import Job, Runner
@@ -26,8 +27,9 @@ from textattack_hydra.runs.settings import Settings
 from textattack_hydra.store.decisions import add_decisions, decided, read_decisions
 from textattack_hydra.store.folder import Results, earlier_manifest, locked
 from textattack_hydra.store.ledger import keeping
-from textattack_hydra.store.manifest import MANIFEST, Manifest
+from textattack_hydra.store.manifest import MANIFEST, Manifest, read_manifest
 from textattack_hydra.store.records import Record
+from textattack_hydra.store.roster import ROSTER
 from textattack_hydra.substitutes.load import with_passages
 from textattack_hydra.validator.decisions import Decisions
 from textattack_hydra.victims.ledger import Ledger
@@ -48,6 +50,8 @@ def attack_sample(
 ) -> None:
     """`gates`: whether the records are to decide a gate."""
     described = settings.describe() | ({"attacks": list(settings.attacks)} if settings.attacks else {})
+    # An audit's verdict is about its one attack.
+    free = ("attacks", "own_edits", "mode") if settings.adds_attacks and not (out / ROSTER).exists() else ()
     prints = {
         "data": sample.rows.fingerprint,
         "substitutes": resuming.table_fingerprint(settings.substitutes),
@@ -64,19 +68,23 @@ def attack_sample(
             held.enter_context(keeping(ledger, out))
 
         if earlier := earlier_manifest(out):
-            earlier.refuse_changes(out, described, prints)
+            earlier.refuse_changes(out, described, prints, free)
             resuming.refuse_another_package(out, earlier)
             take_folder()
+            earlier = read_manifest(out)  # an attack may have joined before the lock was taken
+        guests = open_guests(settings)
         victim, source = open_victim(settings, ledger), open_substitutes(settings)
-        checked = check_setup(settings, sample, victim, source, read_decisions(out).then(given))
-        runner = Runner(settings, checked.plan, victim, with_passages(source, checked.plan.passages))
-        of_model = model_prints(settings, victim, checked.plan.attacks)
-        prints |= of_model
-        manifest = _manifest(settings, sample, checked, described, prints)
+        checked = check_setup(settings, sample, victim, source, read_decisions(out).then(given), guests)
+        runner = Runner(settings, checked.plan, victim, with_passages(source, checked.plan.passages), guests)
+        loaded = loaded_prints(settings, victim, checked.plan.attacks, guests)
+        prints |= loaded
+        manifest = _manifest(sample, checked, guests, described, prints)
         if earlier:
-            earlier.refuse_changes(out, manifest.settings, prints)
+            earlier.refuse_changes(out, manifest.settings, prints, [*free, *guest_prints(guests)])
+            adding.refuse_edited_attacks(out, earlier, guest_prints(guests))
             resuming.refuse_another_model(out, earlier, manifest, checked.plan, victim)
-            earlier.add_overridden(checked.overridden, out / MANIFEST)
+            if (together := adding.joined(out, earlier, manifest)) != earlier:
+                together.write(out / MANIFEST)
         else:  # only now, so that a mistake in the set-up leaves no folder behind
             take_folder()
             if earlier_manifest(out):
@@ -90,7 +98,7 @@ def attack_sample(
             # Replaying a few texts cannot show that a model whose weights are out of sight still resists all.
             if gates and earlier and "weights" not in prints and resuming.is_finished(out, earlier):
                 Results(out).drop(lambda record: record.status == "failure")
-            _attack_the_rest(settings, sample, Results(out), runner, of_model, ledger)
+            _attack_the_rest(settings, sample, Results(out), runner, loaded, ledger)
         if afterwards:
             afterwards(checked.plan, victim)
 
@@ -103,9 +111,11 @@ def _attack_the_rest(
     prints: dict[str, str],
     ledger: Ledger,
 ) -> None:
-    results.drop(lambda record: decided(record, runner.plan.decisions).is_retried)
     attacks = runner.plan.attacks
-    total, done = len(sample) * len(attacks), len(results.done)
+    results.drop(
+        lambda record: record.attack in attacks and decided(record, runner.plan.decisions).is_retried
+    )
+    total, done = len(sample) * len(attacks), sum(name in attacks for _, name in results.done)
     jobs = (
         Job(row, name, sample.earlier.get(row.number))
         for row in sample
@@ -146,12 +156,17 @@ def _run_here(runner: Runner, jobs: Iterator[Job], settings: Settings, ledger: L
 
 
 def _manifest(
-    settings: Settings, sample: Sample, checked: Checked, described: dict[str, Any], prints: dict[str, str]
+    sample: Sample,
+    checked: Checked,
+    guests: dict[str, Entrant],
+    described: dict[str, Any],
+    prints: dict[str, str],
 ) -> Manifest:
     plan = checked.plan
-    modes = {look_up(name)[0].mode for name in plan.attacks}
+    modes = set(plan.attacks.values())
     chosen = {
         "attacks": list(plan.attacks),
+        "own_edits": [name for name, guest in guests.items() if not guest.shares_edits],
         "mode": modes.pop() if len(modes) == 1 else None,
         "multi_label": plan.multi_label,
         "labelled": sample.rows.columns.label is not None,

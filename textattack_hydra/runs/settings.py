@@ -7,7 +7,7 @@ from numbers import Real
 from os import PathLike
 from typing import Any
 
-from textattack_hydra.catalogue import look_up
+from textattack_hydra.catalogue import is_guest, look_up, name_of
 from textattack_hydra.defaults import DEFAULT_BATCH_SIZE, MAX_MODIFICATION_RATE, OFF, QUERY_BUDGET, check_rate
 from textattack_hydra.edits import KINDS, SYNONYMS
 from textattack_hydra.errors import SetupError
@@ -101,10 +101,12 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
     data: str | PathLike[str]
     model: Any
     attacks: Sequence[str] | None  # None: the fast search, in the mode that suits the model
+    objects: Mapping[str, Any] = field(default_factory=dict)  # the attacks that were given as such, by name
+    adds_attacks: bool = False  # whether a folder may already hold others
     remote: RemoteOptions = field(default_factory=RemoteOptions)
 
     @classmethod
-    def of(cls, data: Any, model: Any, attacks: Sequence[str] | None, **options: Any) -> "Settings":
+    def of(cls, data: Any, model: Any, attacks: Sequence[Any] | None, **options: Any) -> "Settings":
         """From flat keywords, the hosted model's among them."""
         known = {entry.name for group in OPTION_GROUPS.values() for entry in fields(group)}
         if unknown := sorted(options.keys() - known):
@@ -120,7 +122,9 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
             classes = list(map(str, classes))
         remote = RemoteOptions(classes=tuple(classes or ()), **take_options(RemoteOptions, options))
         data = source_name(data)  # rows that are in memory must reach neither the manifest nor a worker
-        return cls(data=data, model=model, attacks=attacks, classes=classes, remote=remote, **options)
+        names = None if attacks is None else list(map(name_of, attacks))
+        options["objects"] = {name_of(each): each for each in attacks or () if not isinstance(each, str)}
+        return cls(data=data, model=model, attacks=names, classes=classes, remote=remote, **options)
 
     def __post_init__(self) -> None:
         check_ranges(self)
@@ -133,9 +137,17 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
         if self.precision not in ("full", "bf16"):
             raise SetupError(f"--precision is full or bf16, not {self.precision!r}.")
         if self.attacks is not None and (not self.attacks or len(set(self.attacks)) < len(self.attacks)):
-            raise SetupError(f"--attacks must name at least one attack, each once, not {list(self.attacks)}.")
+            advice = " An object's attribute `name` tells it from another of its class." * bool(self.objects)
+            raise SetupError(
+                f"--attacks must name at least one attack, each once, not {list(self.attacks)}.{advice}"
+            )
         for name in self.attacks or ():
-            look_up(name)
+            if name not in self.objects and not is_guest(name):
+                look_up(name)
+        if self.uses_ray and self.objects:
+            raise SetupError(
+                "Workers load an attack from its file. Give it as FILE.py:NAME, not as an object."
+            )
         if self.uses_ray and (self.is_hosted or self.max_queries):
             raise SetupError(
                 "Workers cannot share a rate limit or --max-queries. Leave out --workers and --ray-address; "

@@ -1,12 +1,13 @@
 """What a run was made from, by which a changed command is refused."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
+from textattack_hydra.catalogue import SHIPPED
 from textattack_hydra.errors import SetupError
 from textattack_hydra.files.atomic import write_json
 from textattack_hydra.options import flag
@@ -31,18 +32,21 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     def write(self, path: Path) -> None:
         write_json(path, msgspec.to_builtins(self))
 
-    def refuse_changes(self, folder: Path, settings: Mapping[str, Any], prints: Mapping[str, str]) -> None:
+    def refuse_changes(
+        self, folder: Path, settings: Mapping[str, Any], prints: Mapping[str, str], free: Collection[str] = ()
+    ) -> None:
+        """The settings and fingerprints that are `free` may change."""
         before = BEFORE_THEY_WERE_OPTIONS | self.settings
         changes = [
             f"{flag(name)} was {before[name]!r} and is now {value!r}"
             if name not in UNSHOWN
             else UNSHOWN[name]
             for name, value in settings.items()
-            if name not in NAMED_BY_FINGERPRINT and value != before.get(name, value)
+            if name not in (*NAMED_BY_FINGERPRINT, *free) and value != before.get(name, value)
         ] or [
             f"the {name} changed"
             for name, value in prints.items()
-            if value != self.fingerprints.get(name, value)
+            if name not in free and value != self.fingerprints.get(name, value)
         ]
         if changes:
             raise SetupError(
@@ -70,10 +74,6 @@ class Manifest(Provenance, frozen=True, kw_only=True):
     def has_baseline(self) -> bool:
         return self.fingerprints.get("baseline", "none") != "none"
 
-    def add_overridden(self, checks: list[str], path: Path) -> None:
-        if new := [name for name in checks if name not in self.overridden]:
-            msgspec.structs.replace(self, overridden=self.overridden + new).write(path)
-
 
 Versioned = TypeVar("Versioned", bound=Provenance)
 
@@ -82,7 +82,10 @@ def read_manifest(folder: str | Path) -> Manifest:
     path = Path(folder) / MANIFEST
     if not path.is_file():
         raise SetupError(f"{folder} is not a run folder: it has no {MANIFEST}.")
-    return read_versioned(path, Manifest)
+    manifest = read_versioned(path, Manifest)
+    shipped = [name for name in manifest.settings.get("attacks", ()) if name.startswith(f"{SHIPPED}:")]
+    manifest.settings.setdefault("own_edits", shipped)  # earlier releases had no others
+    return manifest
 
 
 def read_versioned(path: Path, kind: type[Versioned]) -> Versioned:

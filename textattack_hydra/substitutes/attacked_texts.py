@@ -19,14 +19,14 @@ def fields_of(attacked_text: "AttackedText") -> tuple[str, ...]:
 
 def word_indices(attacked_text: "AttackedText", field: int, slots: Sequence[Slot | Word]) -> list[int | None]:
     """Each slot's index in `attacked_text.words`, or None where TextAttack does not see it as one word."""
-    index_of_span = {span: index for index, span in enumerate(_word_spans(attacked_text, field))}
+    index_of_span = {span: index for index, span in enumerate(word_spans(attacked_text, field))}
     return [index_of_span.get((slot.start, slot.end)) for slot in slots]
 
 
 def nearest_indices(attacked_text: "AttackedText", field: int, offsets: Sequence[int]) -> list[int | None]:
     """The word of the field at each offset, or else the next, or the last. None if it has no word."""
     length = len(fields_of(attacked_text)[field])
-    spans = enumerate(_word_spans(attacked_text, field))
+    spans = enumerate(word_spans(attacked_text, field))
     if not (ends := {end: index for index, (start, end) in spans if start >= 0 and end <= length}):
         return [None] * len(offsets)
     ordered = list(ends)
@@ -46,8 +46,8 @@ def edited_text(before: "AttackedText", field: int, spans: Sequence[Span]) -> "A
     texts[field] = apply_edits(texts[field], spans)
     kept = {key: value for key, value in before.attack_attrs.items() if key == "label_names"}
     after = type(before)(OrderedDict(zip(before.column_labels, texts, strict=True)), kept)
-    index_at = {start: index for index, (start, _) in enumerate(_word_spans(after, field))}
-    moved = [index_at.get(shifted(start, spans), -1) for start, _ in _word_spans(before, field)] + [-1]
+    index_at = {start: index for index, (start, _) in enumerate(word_spans(after, field))}
+    moved = [index_at.get(shifted(start, spans), -1) for start, _ in word_spans(before, field)] + [-1]
     starts = [shifted(span[0], spans[:place]) for place, span in enumerate(spans)]
     new = set(nearest_indices(after, field, starts)) - {None}
     after.attack_attrs.update(
@@ -59,7 +59,7 @@ def edited_text(before: "AttackedText", field: int, spans: Sequence[Span]) -> "A
     return after
 
 
-def _word_spans(attacked_text: "AttackedText", field: int) -> list[tuple[int, int]]:
+def word_spans(attacked_text: "AttackedText", field: int) -> list[tuple[int, int]]:
     """Of every word, counted from the field's start."""
     offset = sum(len(text) + 1 for text in fields_of(attacked_text)[:field])  # a line break joins the fields
     joined, spans, end = attacked_text.text, [], 0

@@ -13,13 +13,35 @@ SECONDS_A_TEXT = 2
 _HUGE_REPEAT = regex.compile(r"(?<!\\)\{[1-9]\d{4,}(,\d*)?\}")
 
 
+class Protection:
+    def __init__(self, protect: Sequence[str]) -> None:
+        self._patterns = {entry: _compile(entry) for entry in map(str.strip, protect) if entry}
+
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
+    def kept(self, text: str) -> bytearray:
+        """1 for each character that must stay."""
+        kept = bytearray(len(text))
+        for entry, pattern in self._patterns.items():
+            try:
+                for match in pattern.finditer(text, timeout=SECONDS_A_TEXT):
+                    kept[match.start() : match.end()] = b"\1" * len(match[0])
+            except TimeoutError as error:
+                raise SetupError(
+                    f"The protected pattern {entry} took more than {SECONDS_A_TEXT} s on one text. The usual "
+                    "cause is a repeat inside a repeat, as in (a+)+."
+                ) from error
+        return kept
+
+
 class Protected(SubstituteSource):
     """Another source, less the edits that overlap a protected word, phrase or /regular expression/."""
 
     def __init__(self, source: SubstituteSource, protect: Sequence[str]) -> None:
         super().__init__()
         self.source, self.protect, self.kind = source, list(protect), source.kind
-        self._patterns = {entry: _compile(entry) for entry in map(str.strip, protect) if entry}
+        self._kept = Protection(protect).kept
 
     @property
     def parts(self) -> list[SubstituteSource]:
@@ -36,19 +58,6 @@ class Protected(SubstituteSource):
     def propose(self, text: str, words: Sequence[Word]) -> Iterable[Iterable[str]]:
         kept, proposals = self._kept(text), zip(words, self.source.propose(text, words), strict=True)
         return [() if any(kept[word.start : word.end]) else proposed for word, proposed in proposals]
-
-    def _kept(self, text: str) -> bytearray:
-        kept = bytearray(len(text))
-        for entry, pattern in self._patterns.items():
-            try:
-                for match in pattern.finditer(text, timeout=SECONDS_A_TEXT):
-                    kept[match.start() : match.end()] = b"\1" * len(match[0])
-            except TimeoutError as error:
-                raise SetupError(
-                    f"The protected pattern {entry} took more than {SECONDS_A_TEXT} s on one text. The usual "
-                    "cause is a repeat inside a repeat, as in (a+)+."
-                ) from error
-        return kept
 
     def extra_repr_keys(self) -> list[str]:
         return ["source", "protect"]

@@ -1,10 +1,11 @@
 """The checks before an attack, and the plan that follows from them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from textattack_hydra.attack.criterion import Task
+from textattack_hydra.attack.entrant import Entrant
 from textattack_hydra.attack.label_sets import SetTask
 from textattack_hydra.catalogue import Mode, default_attack, look_up, runnable
 from textattack_hydra.defaults import OFF
@@ -35,7 +36,7 @@ RECHECKS_IF_UNSTEADY = 4
 class Plan:
     """The choices that every worker must share."""
 
-    attacks: Sequence[str]
+    attacks: Mapping[str, Mode]
     labels: Labels
     target: Any
     evade: str | None
@@ -78,11 +79,16 @@ class Checked:
 
 
 def check_setup(
-    settings: Settings, sample: Sample, victim: Victim, source: SubstituteSource, decisions: Decisions
+    settings: Settings,
+    sample: Sample,
+    victim: Victim,
+    source: SubstituteSource,
+    decisions: Decisions,
+    guests: Mapping[str, Entrant],
 ) -> Checked:
     objections = Objections(settings.trust_setup)
     model = read_model(settings, sample, victim, objections)
-    plan = _plan(settings, sample, model, decisions)
+    plan = _plan(settings, sample, model, decisions, _modes(settings, model, guests))
     aimed_at = [plan.evade] if plan.evade else list(plan.target) if isinstance(plan.target, Mapping) else []
     if aimed_at and sample.rows.columns.label:  # a row whose label is unknown may be one of them
         labels = plan.labels
@@ -92,7 +98,7 @@ def check_setup(
     most = len(sample) * len(plan.attacks) * settings.budget
     notes = [
         f"The model gives {'scores' if model.gives_scores else 'labels only'}. Attacks: "
-        + ", ".join(f"{name} ({look_up(name)[0].mode}-based)" for name in plan.attacks),
+        + ", ".join(f"{name} ({mode}-based)" for name, mode in plan.attacks.items()),
         *model.notes,
         *_label_notes(sample, model),
         edits_note(settings, sample, with_passages(source, plan.passages), objections),
@@ -106,13 +112,20 @@ def check_setup(
     return Checked(plan, objections.overridden, notes)
 
 
-def _plan(settings: Settings, sample: Sample, model: Model, decisions: Decisions) -> Plan:
-    attacks = settings.attacks or [default_attack("score" if model.gives_scores else "decision")]
-    if not model.gives_scores and (needing := [name for name in attacks if look_up(name)[0].mode == "score"]):
+def _modes(settings: Settings, model: Model, guests: Mapping[str, Entrant]) -> dict[str, Mode]:
+    names = settings.attacks or [default_attack("score" if model.gives_scores else "decision")]
+    modes = {name: (guests.get(name) or look_up(name)[0]).mode for name in names}
+    if not model.gives_scores and (needing := [name for name in names if modes[name] == "score"]):
         raise SetupError(
             f"The model gives no scores, only labels, so {needing[0]} has nothing to follow. Use one of "
-            f"{', '.join(runnable('decision'))}."
+            f"{', '.join(runnable('decision'))}, or a search of your own with `is_decision_based = True`."
         )
+    return modes
+
+
+def _plan(
+    settings: Settings, sample: Sample, model: Model, decisions: Decisions, attacks: dict[str, Mode]
+) -> Plan:
     victim, labels, answers, steady = model.victim, model.labels, model.answers, not model.way.differing
     rechecks = RECHECKS_IF_UNSTEADY * (not steady) if settings.rechecks is None else settings.rechecks
     watched = [row for row in telling_rows(answers) if row not in model.way.differing][:WATCHED_ROWS]

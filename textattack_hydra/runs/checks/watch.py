@@ -6,7 +6,7 @@ from itertools import cycle, islice
 
 from textattack_hydra.attack.criterion import Criterion
 from textattack_hydra.attack.label_sets import SetCriterion
-from textattack_hydra.catalogue import look_up
+from textattack_hydra.catalogue import Mode
 from textattack_hydra.edits import FrontMember, spans_of
 from textattack_hydra.errors import RunHalted
 from textattack_hydra.store.records import Key, Record
@@ -73,7 +73,8 @@ def replays(records: Iterable[Record], multi_label: bool, evade: str | None) -> 
         flip = record.edits or next((each["edits"] for each in record.doubtful), [])
         member = record.near_miss or (FrontMember(edits=flip, score=None, success=True) if flip else None)
         if member:
-            aim = look_up(record.attack)[0].mode, Answer(None), record.label or "", record.target
+            mode: Mode = "decision" if member["score"] is None else "score"
+            aim = mode, Answer(None), record.label or "", record.target
             criterion = SetCriterion(*aim, evade=evade) if multi_label else Criterion(*aim)
             edited = apply_edits(record.original, spans_of(member["edits"]))
             texts = [edited] if record.context is None else [record.context, edited]

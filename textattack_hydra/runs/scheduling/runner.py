@@ -4,28 +4,28 @@ import logging
 import math
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from textattack_hydra.attack.engine import Finding, Search, attack_example
+from textattack_hydra.attack.entrant import Entrant
 from textattack_hydra.attack.example import Example
 from textattack_hydra.attack.gate import Gate
-from textattack_hydra.attack.problem import Algorithm
 from textattack_hydra.attack.reader import open_validation
 from textattack_hydra.attack.slot_search import Kind, SlotSearch
-from textattack_hydra.catalogue import look_up
 from textattack_hydra.edits import spans_of
 from textattack_hydra.errors import RunHalted, SetupError, VictimError
 from textattack_hydra.messages import printable
 from textattack_hydra.networks.encoders import CosineSimilarity, load_encoder
 from textattack_hydra.runs.checks.setup import Plan
 from textattack_hydra.runs.checks.watch import Watch
+from textattack_hydra.runs.entrants import open_ours
 from textattack_hydra.runs.replay import with_replay
 from textattack_hydra.runs.rows import Row
 from textattack_hydra.runs.scheduling.pool import Pool
+from textattack_hydra.runs.scheduling.stopwatch import Stopwatch
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.records import Record
@@ -60,7 +60,14 @@ class Job(NamedTuple):
 
 
 class Runner:
-    def __init__(self, settings: Settings, plan: Plan, victim: Victim, source: SubstituteSource) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        plan: Plan,
+        victim: Victim,
+        source: SubstituteSource,
+        guests: Mapping[str, Entrant],
+    ) -> None:
         self._settings, self.plan, self._victim = settings, plan, plan.prepare(victim)
         self.watch = Watch(self._victim, list(plan.watched.values()), plan.steady)
         self._explained: set[str] = set()
@@ -81,17 +88,7 @@ class Runner:
         self._own_validation = replace(own, decisions=plan.decisions)
         rate, last_word = (service and self._pool.share(service) for service in (own.rate, own.last_word))
         self._pooled_validation = replace(self._own_validation, rate=rate, last_word=last_word)
-        self._algorithms: dict[str, Algorithm] = {}
-        self._shipped: dict[str, Search] = {}
-        for name in plan.attacks:
-            entry, detail = look_up(name)
-            if entry.algorithm:
-                found = resolve_name(f"textattack_hydra.{entry.algorithm}")
-                self._algorithms[name] = found(detail or settings.effort) if entry.takes_effort else found
-            else:
-                from textattack_hydra.baselines.shipped import ShippedRecipe
-
-                self._shipped[name] = ShippedRecipe(detail, victim.classifier)
+        self._entrants = {name: guests.get(name) or open_ours(name, settings.effort) for name in plan.attacks}
 
     def __len__(self) -> int:
         return len(self._queued) + len(self._pool)
@@ -108,6 +105,13 @@ class Runner:
                 self._pool.step()
         return self.collect()
 
+    def warm_up(self, text: str) -> None:
+        """Load what loads at first use, as the checks have done in the run's own process."""
+        for kind in self._kinds:
+            kind.slots(text)
+        if not callable(self._settings.similarity):
+            self._embed([text])
+
     def collect(self) -> list[Record]:
         records, self._pool.finished = self._pool.finished, []
         self.watch.note(records)
@@ -121,16 +125,15 @@ class Runner:
             return job.error(Stop.BAD_ROW, f"The label {problem}.")
         if not row.texts[-1].strip():
             return job.error(Stop.BAD_ROW, "The text is empty.")
-        task = self.plan.task(look_up(job.attack)[0].mode, settings.seed)
-        is_pooled = job.attack not in self._shipped  # a shipped recipe cannot pause for another example
-        route, validation = (
-            (pool.share, self._pooled_validation) if is_pooled else (None, self._own_validation)
-        )
-        gate = Gate(self._victim, settings.budget, settings.time_limit or math.inf, pool.clock, route)
+        entrant, clock = self._entrants[job.attack], Stopwatch(pool.clock)
+        task, search = self.plan.task(entrant.mode, settings.seed), self._search(entrant, clock)
+        route = None if entrant.is_guest else pool.share
+        validation = clock.apart_from(self._own_validation if entrant.is_guest else self._pooled_validation)
+        gate = Gate(self._victim, settings.budget, settings.time_limit or math.inf, clock, route)
         example, rate = Example(row.texts, label), settings.max_modification_rate
         seed = settings.seed if settings.search_seed is None else settings.search_seed
         try:
-            finding = attack_example(example, task, gate, self._search(job.attack), rate, seed, validation)
+            finding = attack_example(example, task, gate, search, rate, seed, validation)
             fresh = finding
             if job.earlier and job.earlier.edits:
                 finding = with_replay(fresh, job.earlier, example, task, gate, self.plan.decisions)
@@ -143,7 +146,7 @@ class Runner:
             record = partial(job.error, Stop.VICTIM_ERROR, self._explain(error))
         except Exception as error:  # one odd row must not end a run
             record = partial(job.error, Stop.ATTACK_ERROR, f"{type(error).__name__}: {error}")
-        return record(queries=gate.queries, seconds=round(pool.clock(), 5))
+        return record(queries=gate.queries, seconds=round(clock(), 5))
 
     def _explain(self, error: VictimError) -> str:
         """The model's own words are shown once for each kind of failure, and are never recorded."""
@@ -152,13 +155,15 @@ class Runner:
             logging.getLogger(__name__).warning(printable(error.explained))
         return str(error)
 
-    def _search(self, attack: str) -> Search:
-        if attack in self._shipped:
-            return self._shipped[attack]
+    def _search(self, entrant: Entrant, clock: Stopwatch) -> Search:
+        if not entrant.shares_edits:
+            return entrant.search
         similarity = self._settings.similarity
         if not callable(similarity):  # one for each example, since it remembers the original
-            similarity = CosineSimilarity(str(similarity), self._settings.device, self._embed)
-        return SlotSearch(self._algorithms[attack], self._kinds, similarity)
+            embed = None if entrant.is_guest else self._embed
+            similarity = CosineSimilarity(str(similarity), self._settings.device, embed)
+        kinds = [kind._replace(slots=clock.apart(kind.slots)) for kind in self._kinds]
+        return SlotSearch(entrant.search, kinds, similarity)
 
 
 def _fields(example: Example, finding: Finding) -> dict[str, Any]:

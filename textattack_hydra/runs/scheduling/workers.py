@@ -8,10 +8,12 @@ from typing import Any
 
 import torch
 
+from textattack_hydra.defaults import TRIAL_TEXT
 from textattack_hydra.errors import HydraError, RunHalted, SetupError
 from textattack_hydra.runs.checks.setup import Plan
 from textattack_hydra.runs.checks.watch import ModelChanged
-from textattack_hydra.runs.loading import model_prints, open_substitutes, open_victim
+from textattack_hydra.runs.entrants import guest_prints, loaded_prints, open_guests
+from textattack_hydra.runs.loading import open_substitutes, open_victim
 from textattack_hydra.runs.scheduling.local_ray import ray_session
 from textattack_hydra.runs.scheduling.runner import Job, Runner
 from textattack_hydra.runs.settings import Settings
@@ -50,9 +52,16 @@ class _RemoteRunner:
     def _start(self) -> Runner:
         settings, plan, prints = self._arguments
         victim = open_victim(settings, self._ledger)
-        runner = Runner(settings, plan, victim, with_passages(open_substitutes(settings), plan.passages))
+        source, guests = with_passages(open_substitutes(settings), plan.passages), open_guests(settings)
+        if not guest_prints(guests).items() <= prints.items():
+            raise SetupError(
+                "A worker loaded another attack than the one that was checked. Check that --attacks names "
+                "the same files on every machine, and that loading one always gives the same attack."
+            )
+        runner = Runner(settings, plan, victim, source, guests)
+        runner.warm_up(TRIAL_TEXT)
         try:
-            if model_prints(settings, victim, plan.attacks) != prints:
+            if loaded_prints(settings, victim, plan.attacks, guests) != prints:
                 raise ModelChanged("")
             runner.watch.look()
         except ModelChanged:
