@@ -6,6 +6,7 @@ from itertools import islice
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.runs.checks.label_sets import LabelSets
+from textattack_hydra.runs.checks.labels import Labels
 from textattack_hydra.runs.checks.mistakes import Objections
 from textattack_hydra.runs.checks.model import read_model
 from textattack_hydra.runs.loading import open_victim
@@ -14,6 +15,7 @@ from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.victims.answers import victim_input
 from textattack_hydra.victims.ledger import Ledger
+from textattack_hydra.victims.victim import Victim
 
 ROWS_AT_ONCE = 512
 
@@ -40,10 +42,15 @@ class Accuracy:
 
     def answers(self, rows: Iterable[Row]) -> dict[int, tuple[str | None, str | None]]:
         """By row, its own class and the one that the model gives it."""
-        known, given = self.labelled(rows), {}
-        while batch := list(islice(known, ROWS_AT_ONCE)):
-            answers = self.victim.ask_exactly([victim_input(row.texts) for row, _ in batch])
-            for (row, label), answer in zip(batch, answers, strict=True):
-                if answer.label is not None:
-                    given[row.number] = self.labels.decisive(label), self.labels.decisive(answer.label)
-        return given
+        return dict(answers_to(self.labelled(rows), self.victim, self.labels))
+
+
+def answers_to(
+    labelled: Iterator[tuple[Row, str | None]], victim: Victim, labels: Labels
+) -> Iterator[tuple[int, tuple[str | None, str | None]]]:
+    """As they come, so that a caller can keep those that were paid for before a halt."""
+    while batch := list(islice(labelled, ROWS_AT_ONCE)):
+        answers = victim.ask_exactly([victim_input(row.texts) for row, _ in batch])
+        for (row, label), answer in zip(batch, answers, strict=True):
+            if answer.label is not None:
+                yield row.number, (labels.decisive(label), labels.decisive(answer.label))

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from textattack_hydra.files.atomic import write_json
+from textattack_hydra.runs.accuracy import answers_to
 from textattack_hydra.runs.baseline import unwritten_options
 from textattack_hydra.runs.checks.setup import Plan
 from textattack_hydra.runs.rows import Row
@@ -14,10 +15,7 @@ from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.store.records import Record, read_records
 from textattack_hydra.store.roster import BASELINE, ROSTER, Entry, Roster, read_stored
-from textattack_hydra.victims.answers import victim_input
 from textattack_hydra.victims.victim import Victim
-
-ROWS_AT_ONCE = 512
 
 
 def write_roster(
@@ -29,29 +27,26 @@ def write_roster(
         clean_rows = 0
     earlier = read_stored(out / ROSTER, Roster)
     known = {entry.row: entry.right for entry in earlier.entries} if earlier else {}
-    entries: list[Entry] = []
-    waiting: list[tuple[Entry, Row]] = []
+    entries: dict[int, Entry] = {}
+    waiting: list[tuple[Row, str | None]] = []
     for row in sample.with_further(clean_rows if sample.rows.columns.label else 0):
         record = records.get(row.number)
-        entry = Entry(row.number, row.id, row.content, class_of(row.label) or row.label)
-        entries.append(entry)
+        entry = entries[row.number] = Entry(row.number, row.id, row.content, class_of(row.label) or row.label)
         if not entry.label or not row.texts[-1].strip():
             continue
         # A model that has no such class, as after a retraining without it, cannot be right.
         entry.right = _was_right(record, known.get(row.number)) if class_of(row.label) else False
         if entry.right is None:
-            waiting.append((entry, row))
+            waiting.append((row, class_of(row.label)))
     sizes = Counter[str]()
     for label, size in sample.sizes.items():
         sizes[class_of(label) or label] += size
     try:
-        for start in range(0, len(waiting), ROWS_AT_ONCE):
-            batch = waiting[start : start + ROWS_AT_ONCE]
-            answers = victim.ask_exactly([victim_input(row.texts) for _, row in batch])
-            for (entry, row), answer in zip(batch, answers, strict=True):
-                entry.right = None if answer.label is None else plan.labels.is_right(row.label, answer.label)
+        for number, (label, given) in answers_to(iter(waiting), victim, plan.labels):
+            entries[number].right = label == given
     finally:  # the answers that were paid for are kept for a resume
-        write_json(out / ROSTER, msgspec.to_builtins(Roster(entries, sizes, unwritten_options(settings))))
+        roster = Roster(list(entries.values()), sizes, unwritten_options(settings))
+        write_json(out / ROSTER, msgspec.to_builtins(roster))
 
 
 def keep_baseline(sample: Sample, out: Path) -> None:
