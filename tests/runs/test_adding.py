@@ -23,7 +23,6 @@ class Mine(BeamSearch):
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    monkeypatch.setattr("textattack_hydra.commands.report.write_plots", lambda *_: None)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.chdir(tmp_path)
     write_rows(tmp_path / "rows.csv")

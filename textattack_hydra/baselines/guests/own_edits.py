@@ -65,7 +65,7 @@ class OwnEdits:
 
     def _search(self, attack: Attack, visit: Visit) -> Any:
         goal, search = attack.goal_function, attack.search_method
-        if type(goal) is UntargetedClassification and not (goal.maximizable or goal.target_max_score):
+        if type(goal) is UntargetedClassification and not goal.maximizable:
             goal = RunGoal(visit)
             start = visit.result(visit.original, visit.referee.original)
         else:
