@@ -1,16 +1,20 @@
 """The plugin's names on TextAttack's command line."""
 
-from argparse import ArgumentParser
+import sys
+from argparse import ArgumentParser, Namespace
 
-from textattack import attack_args, training_args
+from textattack import attack_args, augment_args, training_args
+from textattack.commands import augment_command
 from textattack.transformations import WordSwap
 
 import textattack_hydra
 from textattack_hydra.catalogue import ATTACKS
+from textattack_hydra.errors import HydraError
 from textattack_hydra.substitutes.source import SubstituteSource
 
 RECIPES = {name: entry.recipe for name, entry in ATTACKS.items() if entry.recipe}
 SEARCH_METHODS = {name: entry.search_method for name, entry in ATTACKS.items() if entry.search_method}
+AUGMENTERS = {"hydratext": "plugin.augmenter.HydraTextAugmenter"}
 GOAL_FUNCTIONS = {"score-based": "ScoreBasedGoal", "decision-based": "DecisionBasedGoal"}
 TRANSFORMATIONS = {
     "hydratext-wordnet": "WordSwapLexicon",
@@ -28,12 +32,15 @@ def run() -> None:
         (attack_args.SEARCH_METHOD_CLASS_NAMES, SEARCH_METHODS),
         (attack_args.GOAL_FUNCTION_CLASS_NAMES, GOAL_FUNCTIONS),
         (attack_args.BLACK_BOX_TRANSFORMATION_CLASS_NAMES, TRANSFORMATIONS),
+        (augment_args.AUGMENTATION_RECIPE_NAMES, AUGMENTERS),
     ]:
         table.update({name: f"textattack_hydra.{export}" for name, export in exports.items()})
-    # TextAttack evaluates those strings in these two modules. The exports load only then.
-    attack_args.textattack_hydra = training_args.textattack_hydra = textattack_hydra
+    # TextAttack evaluates those strings in these modules. The exports load only then.
+    for module in (attack_args, training_args, augment_command):
+        module.textattack_hydra = textattack_hydra
     WordSwap.register(SubstituteSource)
     _admit_recipe_parameters()
+    _keep_augmented_files_whole()
 
 
 class _RecipeChoices(list[str]):
@@ -52,3 +59,21 @@ def _admit_recipe_parameters() -> None:
         return parser
 
     arguments._add_parser_args = classmethod(add_arguments_and_widen_choices)
+
+
+def _keep_augmented_files_whole() -> None:
+    """TextAttack's own reading and writing turns each / into a quote, and loses text that has quotes."""
+    run_as_shipped = augment_command.AugmentCommand.run
+
+    def run_command(command: augment_command.AugmentCommand, args: Namespace) -> None:
+        from textattack_hydra.commands.augment import augment_file  # and with it, the augmenter
+
+        if args.recipe not in AUGMENTERS or args.interactive:
+            run_as_shipped(command, args)
+            return
+        try:
+            print(augment_file(augment_args.AugmenterArgs(**vars(args))))
+        except HydraError as error:
+            sys.exit(f"textattack augment: {error}")
+
+    augment_command.AugmentCommand.run = run_command
