@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textattack.goal_function_results import GoalFunctionResultStatus as Status
 from textattack.goal_functions import ClassificationGoalFunction
@@ -18,11 +18,11 @@ from textattack_hydra.defaults import DEFAULT_BATCH_SIZE, QUERY_BUDGET
 from textattack_hydra.errors import SetupError
 from textattack_hydra.plugin.results import GoalResult
 from textattack_hydra.plugin.texts import chosen_seed
+from textattack_hydra.plugin.victims import opened, victim_of
 from textattack_hydra.stops import SearchOver
 from textattack_hydra.substitutes.attacked_texts import fields_of
-from textattack_hydra.victims.answers import Answer, Classifier, Input, independent_scores
+from textattack_hydra.victims.answers import Answer, Input, independent_scores
 from textattack_hydra.victims.classes import Classes
-from textattack_hydra.victims.local.load import without_needless_padding
 from textattack_hydra.victims.victim import Victim
 
 # Answers seen before a model that has given only zeros and ones is taken to have no scores.
@@ -40,16 +40,22 @@ class Goal(ClassificationGoalFunction):
     # The base's constructor only adds a cache of its own and warnings about unknown models.
     def __init__(
         self,
-        model_wrapper: Classifier | Victim,
+        model_wrapper: Any,
         target: Target = None,
         seed: int | None = None,
         query_budget: float = QUERY_BUDGET,
         model_batch_size: int = DEFAULT_BATCH_SIZE,
-        time_limit: float = math.inf,
+        time_limit: float | None = None,
+        classes: Sequence[object] | None = None,
+        **hosted: Any,
     ) -> None:
         if query_budget < 1:
             raise SetupError(f"The query budget is {query_budget}, but the original text alone takes 1.")
-        self.model, self.target, self.seed = model_wrapper, target, seed
+        if time_limit is not None and not time_limit > 0:
+            raise SetupError(f"The time limit is a number of seconds above 0, not {time_limit}.")
+        self.model = opened(model_wrapper, classes, model_batch_size, **hosted)
+        victim_of(self.model, classes, model_batch_size)  # an unusable model is an error now, not in mid-run
+        self.target, self.seed, self.classes = target, seed, classes
         self.query_budget, self.batch_size, self.time_limit = query_budget, model_batch_size, time_limit
         self._has_seen_scores = False
         self._samples: dict[object, Answer] = {}  # a few answers of each scale
@@ -65,7 +71,7 @@ class Goal(ClassificationGoalFunction):
         """With None as the label, the victim's own answer stands for it."""
         self.initial_attacked_text, self.ground_truth_output = attacked_text, ground_truth_output
         victim = self._victim(attacked_text)
-        self.gate = Gate(victim, self.query_budget, self.time_limit, route=self._watching)
+        self.gate = Gate(victim, self.query_budget, self.time_limit or math.inf, route=self._watching)
         self.task = Task(self.mode, self.target, chosen_seed(self.seed))
         self._referee = Referee(Example(fields_of(attacked_text), ground_truth_output), self.task, self.gate)
         result = self.result(attacked_text, self._referee.original)
@@ -105,9 +111,7 @@ class Goal(ClassificationGoalFunction):
 
     def _victim(self, text: AttackedText) -> Victim:
         """Made for each example, since TextAttack sets the batch size after `build`."""
-        victim = self.model
-        if not isinstance(victim, Victim):
-            victim = Victim.of(without_needless_padding(victim, self.batch_size), batch_size=self.batch_size)
+        victim = victim_of(self.model, self.classes, self.batch_size)
         if not victim.classes.names:
             victim = replace(victim, classes=Classes.declared(text.attack_attrs.get("label_names")))
         if victim.has_shortcuts and self._takes_shortcuts and len(text.text) > self._longest_checked:
@@ -139,7 +143,7 @@ class Goal(ClassificationGoalFunction):
         return self._referee.criterion.outcome(model_output, edits).f1
 
     def extra_repr_keys(self) -> list[str]:
-        return ["target", "query_budget"]
+        return ["target", "query_budget", "time_limit"]
 
 
 class ScoreBasedGoal(Goal):

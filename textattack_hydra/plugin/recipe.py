@@ -12,11 +12,12 @@ from textattack_hydra.defaults import MAX_MODIFICATION_RATE, QUERY_BUDGET
 from textattack_hydra.edits import SYNONYMS
 from textattack_hydra.errors import SetupError
 from textattack_hydra.networks.encoders import Similarity
+from textattack_hydra.options import take_options
 from textattack_hydra.plugin.goals import GOALS
 from textattack_hydra.plugin.results import with_findings
 from textattack_hydra.plugin.search import FastSearch, HydraTextSearch, SolutionSearch
 from textattack_hydra.substitutes.load import load_edits
-from textattack_hydra.victims.answers import Classifier
+from textattack_hydra.victims.hosted.options import RemoteOptions
 
 SEARCHES: dict[str, type[SolutionSearch]] = {"paper": HydraTextSearch, "fast": FastSearch}
 
@@ -38,7 +39,7 @@ class HydraText(AttackRecipe):
     @classmethod
     def build(
         cls,
-        model_wrapper: Classifier,
+        model_wrapper: Any,
         mode: str | None = None,
         target: Target = None,
         substitutes: Any = None,
@@ -49,20 +50,26 @@ class HydraText(AttackRecipe):
         seed: int | None = None,
         search: str | None = None,
         edits: str | Sequence[str] = SYNONYMS,
-        **search_options: Any,
+        time_limit: float | None = None,
+        **options: Any,
     ) -> "HydraText":
         """Settings left as None take the recipe's `defaults`. See docs/recipes.md for each one."""
         goal = _choose(GOALS, mode or cls.defaults["mode"], "mode")
         method = _choose(SEARCHES, search or cls.defaults["search"], "search")
+        of_model = take_options(RemoteOptions, options)
         return cls(
-            goal(model_wrapper, target=target, seed=seed, query_budget=query_budget),
+            goal(model_wrapper, target, seed, query_budget, time_limit=time_limit, **of_model),
             list(constraints or []),
             load_edits(edits, cls.defaults["substitutes"] if substitutes is None else substitutes),
-            method(similarity or cls.defaults["similarity"], max_modification_rate, seed, **search_options),
+            method(similarity or cls.defaults["similarity"], max_modification_rate, seed, **options),
         )
 
     def attack(self, example: Any, ground_truth_output: int | str) -> AttackResult:
-        self.search_method.is_constrained = bool(self.constraints or self.pre_transformation_constraints)
+        # TextAttack connects an attack's parts only in its constructor, and one may have been replaced since.
+        constraints = [*self.constraints, *self.pre_transformation_constraints]
+        sizes = self.transformation_cache_size, self.constraint_cache_size
+        super().__init__(self.goal_function, constraints, self.transformation, self.search_method, *sizes)
+        self.search_method.is_constrained = bool(constraints)
         return with_findings(super().attack(example, ground_truth_output))
 
 

@@ -102,6 +102,8 @@ class FailedAttackResult(_Findings, attack_results.FailedAttackResult):
 
 
 def with_findings(result: attack_results.AttackResult) -> attack_results.AttackResult:
+    if not isinstance(result.original_result, GoalResult):  # the goal is one of TextAttack's
+        return result
     if isinstance(result, attack_results.SkippedAttackResult):
         return SkippedAttackResult(result.original_result)
     succeeded = isinstance(result, attack_results.SuccessfulAttackResult)
