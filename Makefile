@@ -1,9 +1,9 @@
-# Every target sets up .venv first, with the versions in constraints.txt.
+# Every target sets up an environment first, with the versions in constraints.txt.
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint constraints
+.PHONY: demo test lint check-install constraints
 
 demo: $(VENV)/installed
 	$(BIN)/textattack attack --recipe hydratext \
@@ -20,6 +20,9 @@ lint: $(VENV)/installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+check-install:
+	$(PYTHON) tools/check_install.py
 
 # Pins what is installed now. A local suffix such as +cpu would tie torch to one index.
 constraints:
