@@ -133,6 +133,16 @@ def _runs():
     joblib.dump(make_pipeline(CountVectorizer(), MultinomialNB()).fit(texts, labels), "spam.joblib")
 
 
+def _table():
+    for name in ("mr.csv", "sst2.csv"):
+        write_rows(Path(name))
+    Path("victims.py").write_text(
+        "from toys import toy_scores\n"
+        "def cnn(texts):\n"
+        "    return [dict(zip(['negative', 'positive'], each)) for each in toy_scores(texts)]\n"
+    )
+
+
 SCENES = {
     "docs/data.md": _data,
     "docs/gate.md": _gate,
@@ -144,4 +154,5 @@ SCENES = {
     "docs/real-faults.md": _real_faults,
     "docs/review.md": _review,
     "docs/runs.md": _runs,
+    "docs/table.md": _table,
 }

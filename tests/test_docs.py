@@ -115,6 +115,8 @@ def test_the_blocks_of_a_page_run(page, tiny_bert, tmp_path, monkeypatch, capsys
             block = block._replace(code=re.sub(r"https?://[^/\s'\"]+", server.url, block.code))
             if block.language == "sh":
                 run_shell(block, monkeypatch)
+            elif block.language == "toml":  # its first line is a comment with the file's name
+                Path(block.code.split()[1]).write_text(block.code)
             else:
                 assert block.language == "python", f"{place} is in a language that is not run here"
                 capsys.readouterr()
