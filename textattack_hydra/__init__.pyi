@@ -7,6 +7,7 @@ from .commands.harden import harden as harden
 from .commands.report import report as report
 from .commands.review import read_review as read_review
 from .commands.review import write_review as write_review
+from .commands.table import table as table
 from .commands.transfer import transfer as transfer
 from .plugin.constraint import Validity as Validity
 from .plugin.goals import DecisionBasedGoal as DecisionBasedGoal

@@ -108,7 +108,7 @@ def test_pooled_runs_pair_rows_within_their_own_run(tmp_path):
         write_run(tmp_path / "b", [failure(1), success(1, attack="pwws")]),
     ]
     pooled = summarise_examples(pd.concat(map(load_examples, runs)), ["hydratext", "pwws"])
-    assert pooled["pwws"]["versus_first"]["success_rate"]["n"] == 2
+    assert pooled["pwws"]["versus_first"]["success_rate"] == {"difference": 0, "p": 1, "n": 1}
     assert pooled["pwws"]["common_words_changed"]["n"] == 0
 
 

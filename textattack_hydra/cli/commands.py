@@ -23,6 +23,11 @@ def compare(**options: Any) -> None:
     _print_run(textattack_hydra.compare(**options), options["out"])
 
 
+def table(**options: Any) -> None:
+    """Compare attacks over data sets, models and seeds, and write the table of a paper."""
+    _print_run(textattack_hydra.table(**options), options["out"])
+
+
 def report(**options: Any) -> None:
     """Write a run's tables, plots and page again, adding any costly metrics."""
     _print_run(textattack_hydra.report(**options), options["run"])
@@ -54,9 +59,10 @@ def read_review(folder: str, sheets: list[str], encoding: str | None) -> None:
 
 
 def _print_run(summary: dict[str, Any], folder: str) -> None:
+    from textattack_hydra.reporting.case_tables import print_case_tables
     from textattack_hydra.reporting.tables import print_table
 
-    print_table(summary)
+    (print_case_tables if "cases" in summary else print_table)(summary)
     print(f"Records, tables and plots: {folder}")
-    if len(summary["attacks"]) == 1:
+    if len(summary.get("attacks", ())) == 1:
         print(f"Report: {Path(folder) / 'report.html'}")

@@ -5,13 +5,15 @@ import gc
 import io
 import sys
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 from textattack_hydra.catalogue import SHIPPED, runnable
 from textattack_hydra.cli import commands
-from textattack_hydra.cli.options import StoreOnce, add_options, names
+from textattack_hydra.cli.options import StoreOnce, add_options, names, numbers
 from textattack_hydra.commands.options import (
     AUDIT_DEFAULTS,
     HARDEN_DEFAULTS,
@@ -19,13 +21,19 @@ from textattack_hydra.commands.options import (
     HardeningOptions,
 )
 from textattack_hydra.errors import HydraError, SetupError
-from textattack_hydra.evaluation.options import MetricOptions
+from textattack_hydra.evaluation.options import TABLE_BUDGETS, MetricOptions
 from textattack_hydra.messages import printable
 from textattack_hydra.runs.settings import OPTION_GROUPS
 
 DATA_HELP = "CSV, TSV, JSON, JSON Lines, Parquet or Excel file, or a Hub data set as NAME[:CONFIG][:SPLIT]"
 MODEL_HELP = "Hub name, folder, file.py:name, or the URL of a hosted model"
 ATTACK_HELP = "any attack of compare (default: the fast search)"
+ATTACKS_HELP = (
+    f"{', '.join(runnable('score'))}; from labels alone {', '.join(runnable('decision'))}; "
+    f"{SHIPPED}:RECIPE as it ships; or your own, as FILE.py:NAME"
+)
+RUN_GROUPS = OPTION_GROUPS | {"metrics": MetricOptions}
+COMMON = ("text_column", "label_column", "rows", "classes", "budget", "edits", "device")
 
 
 def script() -> int:
@@ -64,21 +72,21 @@ def build_parser() -> argparse.ArgumentParser:
     choices = parser.add_subparsers(required=True, metavar="COMMAND")
 
     audit = _command(choices, "audit", commands.audit)
-    _add_gate_arguments(audit.add_argument_group("gate"))
-    _add_run_arguments(audit, AUDIT_DEFAULTS)
+    _add_run_arguments(audit)
     audit.add_argument("--attack", help=ATTACK_HELP)
+    _add_gate_arguments(audit.add_argument_group("gate"))
+    add_options(audit, RUN_GROUPS, AUDIT_DEFAULTS, common=(*COMMON, "evade", "protect"))
 
     compare = _command(choices, "compare", commands.compare)
     _add_run_arguments(compare)
     compare.usage = "%(prog)s DATA --model MODEL --out DIR --attacks A,B,... [options]"
-    compare.add_argument(
-        "--attacks",
-        required=True,
-        type=names,
-        metavar="A,B,...",
-        help=f"{', '.join(runnable('score'))}; from labels alone {', '.join(runnable('decision'))}; or "
-        f"{SHIPPED}:RECIPE as it ships",
-    )
+    compare.add_argument("--attacks", required=True, type=names, metavar="A,B,...", help=ATTACKS_HELP)
+    add_options(compare, RUN_GROUPS, common=(*COMMON, "substitutes", "metrics"))
+
+    table = _command(choices, "table", commands.table)
+    _add_table_arguments(table)
+    shared = {entry.name for group in RUN_GROUPS.values() for entry in fields(group)} - {"search_seed"}
+    add_options(table, RUN_GROUPS, only=shared, common=("rows", "budget", "substitutes", "device", "metrics"))
 
     transfer = _command(choices, "transfer", commands.transfer)
     transfer.add_argument("run", help="a run folder")
@@ -87,16 +95,17 @@ def build_parser() -> argparse.ArgumentParser:
     add_options(transfer, OPTION_GROUPS, only=TRANSFER_OPTIONS)
 
     harden = _command(choices, "harden", commands.harden)
+    _add_run_arguments(harden)
     harden.add_argument("--held-out", metavar="DATA", help="rows to judge on; --rows of them are attacked")
     harden.add_argument(
         "--retrained", metavar="MODEL", help="the model that you trained on the enlarged file"
     )
     harden.add_argument("--attack", help=ATTACK_HELP)
     add_options(harden, {"hardening": HardeningOptions})
-    _add_run_arguments(harden, HARDEN_DEFAULTS)
+    add_options(harden, RUN_GROUPS, HARDEN_DEFAULTS, common=COMMON)
 
     report = _command(choices, "report", commands.report)
-    report.add_argument("run", help="a run folder")
+    report.add_argument("run", help="a run folder, or the folder of a table")
     report.add_argument("--device", default="cpu", help="torch device of the metrics' models")
     report.add_argument("--decisions", metavar="FILE", help="your decisions, saved from the report")
     add_options(report, {"metrics": MetricOptions})
@@ -117,7 +126,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _command(choices: Any, name: str, command: Callable[..., int | None]) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = choices.add_parser(
-        name, help=command.__doc__, description=command.__doc__
+        name,
+        help=command.__doc__,
+        description=command.__doc__,
+        formatter_class=partial(argparse.HelpFormatter, max_help_position=30),
     )
     parser.set_defaults(command=command)
     parser.register("action", None, StoreOnce)
@@ -144,9 +156,22 @@ def _add_gate_arguments(gate: Any) -> None:
     )
 
 
-def _add_run_arguments(parser: argparse.ArgumentParser, defaults: Mapping[str, Any] | None = None) -> None:
+def _add_run_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s DATA --model MODEL --out DIR [options]"
     parser.add_argument("data", help=DATA_HELP)
     parser.add_argument("--model", required=True, help=MODEL_HELP)
     parser.add_argument("--out", required=True, metavar="DIR", help="the run folder; running again resumes")
-    add_options(parser, OPTION_GROUPS | {"metrics": MetricOptions}, defaults)
+
+
+def _add_table_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [PLAN] --out DIR [options]"
+    parser.add_argument("plan", nargs="?", help="TOML file of the table; options replace its top-level keys")
+    parser.add_argument("--out", required=True, metavar="DIR", help="its folder; running again resumes")
+    add = partial(parser.add_argument, default=argparse.SUPPRESS, action="extend")
+    repeated = partial(add, action="append", metavar="[NAME=]SOURCE")
+    repeated("--data", help=f"{DATA_HELP}; repeat it for more")
+    repeated("--model", dest="models", help=f"{MODEL_HELP}; repeat it for more")
+    add("--attacks", type=names, metavar="A,B,...", help=ATTACKS_HELP)
+    add("--seeds", type=numbers, metavar="N,N,...", help="of the search; the rows stay the same (default: 0)")
+    budgets = f"queries within which success is also given (default: {','.join(map(str, TABLE_BUDGETS))})"
+    add("--budgets", type=numbers, metavar="N,N,...", help=budgets)

@@ -29,8 +29,12 @@ def add_options(
     groups: Mapping[str, type],
     defaults: Mapping[str, Any] | None = None,
     only: Collection[str] | None = None,
+    common: Collection[str] = (),
 ) -> None:
-    """An option that is not given stays out of the namespace, so that each default stands in one place."""
+    """An option that is not given stays out of the namespace, so that each default stands in one place.
+
+    The `common` ones stand with the command's own, above the groups.
+    """
     added = set()  # two groups have `classes`
     for title, group in groups.items():
         section, hints = parser.add_argument_group(title), get_type_hints(group)
@@ -41,7 +45,7 @@ def add_options(
             default, text = (defaults or {}).get(entry.name, entry.default), entry.metadata["help"]
             if default not in (None, (), "") and default is not False:
                 text += f" (default: {','.join(default) if isinstance(default, tuple) else default})"
-            section.add_argument(
+            (parser if entry.name in common else section).add_argument(
                 flag(entry.name),
                 default=argparse.SUPPRESS,
                 help=text.replace("%", "%%"),
@@ -73,6 +77,10 @@ def _parsing(name: str, hint: Any) -> dict[str, Any]:
 
 def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def numbers(text: str) -> list[int]:
+    return list(map(int, names(text)))
 
 
 def pairs(text: str) -> dict[str, str]:

@@ -1,17 +1,20 @@
 """From a command's arguments to a run folder, and from its records to its tables, plots and page."""
 
-from functools import partial
+from functools import partial, reduce
+from operator import and_
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from textattack_hydra.evaluation.cases import summarise_table
 from textattack_hydra.evaluation.metrics import examples_of, summarise
 from textattack_hydra.evaluation.options import MetricOptions
 from textattack_hydra.evaluation.plots import write_plots
 from textattack_hydra.evaluation.quality import add_quality
 from textattack_hydra.evaluation.verdict import Demand, judge
 from textattack_hydra.files.atomic import write_json
+from textattack_hydra.reporting.case_tables import write_case_tables
 from textattack_hydra.reporting.markdown import write_markdown
 from textattack_hydra.reporting.page import write_page
 from textattack_hydra.reporting.tables import write_tables
@@ -26,6 +29,7 @@ from textattack_hydra.store.manifest import MANIFEST, read_manifest
 from textattack_hydra.store.roster import BASELINE, ROSTER
 from textattack_hydra.store.run import Run, read_run
 from textattack_hydra.store.summary import MARKDOWN, PAGE, SUMMARY, WITHDRAWN, read_summary
+from textattack_hydra.store.table import is_table, read_layout
 from textattack_hydra.validator.decisions import Decisions
 from textattack_hydra.victims.ledger import Ledger
 
@@ -40,8 +44,14 @@ def report(
 ) -> dict[str, Any]:
     """Add any quality `metrics` to a run, write its tables and plots again, and return its summary.
 
-    A run of one attack also gets report.html.
+    A run of one attack also gets report.html. `run` may be the folder of a table, finished or not.
     """
+    if is_table(run):
+        layout = read_layout(run)
+        if decisions or MetricOptions(**options).metrics:
+            for each in (begun for case in layout.cases for begun in layout.runs(run, case).values()):
+                report(each.folder, device, decisions, **options)
+        return report_table(Path(run))
     read_manifest(run)
     add_decisions(Path(run), Decisions.read(decisions) if decisions else Decisions())
     stored, verdict = read_run(run), read_summary(Path(run)).get("verdict")
@@ -49,6 +59,15 @@ def report(
     if verdict and verdict["reason"] != WITHDRAWN and (stored.manifest.format_version > 1 or decisions):
         verdict = _verdict(stored, msgspec.convert(verdict, Demand))
     return write_findings(stored, MetricOptions(**options), device, verdict)
+
+
+def report_table(folder: Path) -> dict[str, Any]:
+    summary, examples = summarise_table(folder)
+    write_json(folder / SUMMARY, summary)
+    write_case_tables(folder, summary, examples)
+    in_every_case = [examples["attack"].isin(list(case["attacks"])) for case in summary["cases"]]
+    write_plots(folder, examples[reduce(and_, in_every_case)])
+    return summary
 
 
 def write_findings(
@@ -85,10 +104,8 @@ def attack_and_report(
     from textattack_hydra.runs.run import attack_sample
 
     afterwards = None if demand is None else partial(write_roster, settings, sample, out, clean_rows)
-    has_floor = demand is not None and (demand.fail_under, demand.class_fail_under) != (None, None)
-    attack_sample(
-        settings, sample, out, Ledger(settings.max_queries), afterwards, has_floor or bool(baseline)
-    )
+    gates = demand is not None and demand.gates(has_baseline=bool(baseline))
+    attack_sample(settings, sample, out, Ledger(settings.max_queries), afterwards, gates)
     run = read_run(out)
     return write_findings(run, metrics, settings.device, None if demand is None else _verdict(run, demand))
 

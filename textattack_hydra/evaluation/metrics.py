@@ -1,6 +1,9 @@
 """From a run's records to one row of numbers each, and from those to a summary. Rates are fractions."""
 
-from collections.abc import Sequence
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +15,7 @@ from textattack_hydra.evaluation import statistics
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.records import Record
 from textattack_hydra.store.run import Run, read_run
+from textattack_hydra.store.table import Case, is_table, read_layout
 from textattack_hydra.validator.cases import PASS_MARK
 
 # Failures of the run and not of the search: they are no evidence that the model is robust.
@@ -24,6 +28,7 @@ EXAMPLE = ["run", "row"]  # what pairs two attacks' results, also when folders a
 COLUMNS: dict[str, Any] = {
     "run": object,
     "row": int,
+    "unit": object,  # the same in every run that has the row, whatever its seed or model
     **dict.fromkeys(("id", "attack", "status", "stop_reason", "label", "adversarial_label"), object),
     **dict.fromkeys(("correct", "attacked", "success", "doubtful"), bool),
     "words": int,
@@ -44,13 +49,43 @@ PAIRED = (
 
 
 def load_examples(folder: str | Path) -> pd.DataFrame:
-    """One row for each record, in the order of the run's attacks and then of its rows. No texts."""
-    return examples_of(read_run(folder))
+    """One row for each record, in the order of the run's attacks and then of its rows. No texts.
+
+    A folder of `table` gives those of all its runs, with the columns `data`, `model` and `seed`.
+    """
+    if not is_table(folder):
+        return examples_of(read_run(folder))
+    layout = read_layout(folder)
+    parts = [case_examples(case, layout.runs(folder, case)) for case in layout.cases]
+    return pd.concat(parts, ignore_index=True)
 
 
 def examples_of(run: Run) -> pd.DataFrame:
-    rows = ({"run": str(run.folder), **_numbers(record), **run.quality.of(record)} for record in run.records)
+    units = _units(run.records)
+    rows = (
+        {"run": str(run.folder), "unit": units[record.row], **_numbers(record), **run.quality.of(record)}
+        for record in run.records
+    )
     return pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).astype(COLUMNS)
+
+
+def case_examples(case: Case, runs: Mapping[int, Run]) -> pd.DataFrame:
+    """`runs` are by seed. Their folders may hold further attacks, which the table no longer lists."""
+    parts = [examples_of(run).assign(seed=seed) for seed, run in runs.items()]
+    nothing = pd.DataFrame(columns=[*COLUMNS, "seed"]).astype(COLUMNS | {"seed": int})
+    examples = pd.concat(parts or [nothing], ignore_index=True).assign(data=case.data, model=case.model)
+    return examples[examples["attack"].isin(case.attacks)]
+
+
+def _units(records: Sequence[Record]) -> dict[int, str]:
+    """A row goes by its text, since its file may be moved or shuffled. Copies within a run stay apart."""
+    units, copies = {}, Counter[str]()
+    for row, record in sorted({record.row: record for record in records}.items()):
+        texts = json.dumps([record.context, record.original]).encode()
+        digest = hashlib.blake2b(texts, digest_size=8).hexdigest()
+        copies[digest] += 1
+        units[row] = f"{digest}-{copies[digest]}"
+    return units
 
 
 def _numbers(record: Record) -> dict[str, Any]:
@@ -112,6 +147,7 @@ def summarise(run: Run, examples: pd.DataFrame) -> dict[str, Any]:
     return {
         "settings": settings,
         "rows": run.manifest.rows,
+        "own_edits": settings["own_edits"],
         "kinds": by_kind(run),
         "quality_tools": run.quality.tools,
         "attacks": attacks,
@@ -136,8 +172,13 @@ def by_kind(run: Run) -> dict[str, dict[str, dict[str, Any]]]:
     return found
 
 
-def summarise_examples(examples: pd.DataFrame, attacks: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """The figures of each of `attacks`, tested against the first. `examples` may pool several runs."""
+def summarise_examples(
+    examples: pd.DataFrame, attacks: Sequence[str], budgets: Sequence[int] = ()
+) -> dict[str, dict[str, Any]]:
+    """The figures of each of `attacks`, tested against the first. `examples` may pool several runs.
+
+    Each of the `budgets` adds a figure such as `success_at_50`. A column `seed` gives each a `spread`.
+    """
     own = {name: examples[examples["attack"] == name].set_index(EXAMPLE) for name in attacks}
     broken_by_all = list(set.intersection(*(set(rows.index[rows["success"]]) for rows in own.values())))
     for rows in own.values():
@@ -147,34 +188,58 @@ def summarise_examples(examples: pd.DataFrame, attacks: Sequence[str]) -> dict[s
     return {
         name: {
             **_counts(rows),
-            **accuracies(rows),
-            **_means(rows),
-            "versus_first": None if rows is first else _paired_tests(rows, first),
+            **_figures(rows, budgets),
+            "versus_first": None if rows is first else _paired_tests(rows, first, budgets),
         }
         for name, rows in own.items()
     }
 
 
-def accuracies(rows: pd.DataFrame) -> dict[str, statistics.Estimate]:
-    """The shares among one attack's rows. Rows with errors count neither for the model nor against it."""
-    judged = int((rows["status"] != "error").sum())
-    is_rated = bool(rows["validity"][rows["success"]].notna().all())
-    correct, attacked, broken = (int(rows[column].sum()) for column in ("correct", "attacked", "success"))
-    return {
-        "clean_accuracy": statistics.proportion(correct, judged),
-        "accuracy_under_attack": statistics.proportion(correct - broken, judged),
-        "accuracy_if_inconclusive_broke": statistics.proportion(
-            correct - broken - _inconclusive(rows), judged
-        ),
-        "success_rate": statistics.proportion(broken, attacked),
-        "valid_success_rate": statistics.proportion(
-            int((rows["validity"] >= PASS_MARK).sum()), attacked * is_rated
-        ),
+def success_at(budget: int) -> str:
+    return f"success_at_{budget}"
+
+
+def _figures(rows: pd.DataFrame, budgets: Sequence[int]) -> dict[str, dict[str, Any]]:
+    units, errors, added = rows["unit"], rows["original_grammar_errors"], rows["grammar_errors_added"]
+    shares = _accuracies(rows) | _successes(rows, budgets)
+    means = {name: rows[name].where(rows["attacked"]) for name in ("queries", "seconds", *SUCCESS_MEANS)}
+    figures: dict[str, Any] = {
+        **{name: statistics.share(outcomes, units) for name, outcomes in shares.items()},
+        **{name: statistics.mean(values, units) for name, values in means.items()},
+        "grammar_error_rise": statistics.rise(errors, errors + added, units),
     }
+    if "seed" in rows:
+        by_seed = pd.DataFrame(shares | means).groupby(rows["seed"].to_numpy()).mean()
+        errors_by_seed = errors.groupby(rows["seed"].to_numpy()).mean()
+        by_seed["grammar_error_rise"] = by_seed["grammar_errors_added"] / errors_by_seed.replace(0, np.nan)
+        for name, spread in by_seed.std().items():
+            figures[name]["spread"] = None if np.isnan(spread) else round(float(spread), 12)
+    return figures
 
 
-def _inconclusive(rows: pd.DataFrame) -> int:
-    return int(((rows["status"] == "failure") & rows["stop_reason"].isin(INCONCLUSIVE)).sum())
+def _accuracies(rows: pd.DataFrame) -> dict[str, pd.Series]:
+    """1, 0, or NaN where a row does not count. One with an error is neither for the model nor against it."""
+    held = rows["correct"] & ~rows["success"]
+    outcomes = {
+        "clean_accuracy": rows["correct"],
+        "accuracy_under_attack": held,
+        "accuracy_if_inconclusive_broke": held & ~_is_inconclusive(rows),
+    }
+    return {name: each.astype(float).where(rows["status"] != "error") for name, each in outcomes.items()}
+
+
+def _successes(rows: pd.DataFrame, budgets: Sequence[int]) -> dict[str, pd.Series]:
+    is_rated = rows["validity"][rows["success"]].notna().all()
+    outcomes = {
+        "success_rate": rows["success"],
+        **{success_at(budget): rows["queries_to_success"] <= budget for budget in budgets},
+        "valid_success_rate": (rows["validity"] >= PASS_MARK) * (1 if is_rated else np.nan),
+    }
+    return {name: each.astype(float).where(rows["attacked"]) for name, each in outcomes.items()}
+
+
+def _is_inconclusive(rows: pd.DataFrame) -> pd.Series:
+    return (rows["status"] == "failure") & rows["stop_reason"].isin(INCONCLUSIVE)
 
 
 def _counts(rows: pd.DataFrame) -> dict[str, Any]:
@@ -187,25 +252,21 @@ def _counts(rows: pd.DataFrame) -> dict[str, Any]:
         "attacked": int(rows["attacked"].sum()),
         **{status: sum(tally.values()) for status, tally in reasons.items()},
         "doubtful": int(rows["doubtful"].sum()),
-        "inconclusive": _inconclusive(rows),
+        "inconclusive": int(_is_inconclusive(rows).sum()),
         "proven_minimal": int((rows["success"] & rows["proven_minimal"]).sum()),
     }
     return {"counts": counts, "stop_reasons": reasons}
 
 
-def _means(rows: pd.DataFrame) -> dict[str, statistics.Estimate]:
-    attacked = rows[rows["attacked"]]
-    errors = rows["original_grammar_errors"]
-    return {
-        **{name: statistics.mean(attacked[name]) for name in ("queries", "seconds")},
-        **{name: statistics.mean(rows[name]) for name in SUCCESS_MEANS},
-        "grammar_error_rise": statistics.rise(errors, errors + rows["grammar_errors_added"]),
-    }
-
-
-def _paired_tests(rows: pd.DataFrame, first: pd.DataFrame) -> dict[str, statistics.PairedTest]:
+def _paired_tests(
+    rows: pd.DataFrame, first: pd.DataFrame, budgets: Sequence[int]
+) -> dict[str, statistics.PairedTest]:
     ours, theirs = rows[rows["attacked"]].align(first[first["attacked"]], join="inner", axis=0)
+    won, lost, units = _successes(ours, budgets), _successes(theirs, budgets), ours["unit"]
     return {
-        "success_rate": statistics.mcnemar(ours["success"], theirs["success"]),
-        **{name: statistics.wilcoxon(ours[name], theirs[name]) for name in PAIRED},
+        **{
+            name: statistics.mcnemar(won[name], lost[name], units)
+            for name in ("success_rate", *map(success_at, budgets))
+        },
+        **{name: statistics.wilcoxon(ours[name], theirs[name], units) for name in PAIRED},
     }

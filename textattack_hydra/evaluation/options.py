@@ -7,6 +7,7 @@ from textattack_hydra.errors import SetupError
 from textattack_hydra.options import option
 
 QUALITY_METRICS = ("similarity", "perplexity", "grammar", "validity")
+TABLE_BUDGETS = (50, 200, 1000)  # at which a table gives each attack's success
 
 
 @dataclass(frozen=True, kw_only=True)

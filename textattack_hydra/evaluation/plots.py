@@ -59,7 +59,7 @@ def plot_words_by_queries(examples: pd.DataFrame, path: str | Path) -> None:
     """A point for each attack, with 95% intervals. The lower left is best."""
     with _plot(path, "Queries per attacked row", "Words changed in a success") as axes:
         for (name, rows), colour, marker in zip(_by_attack(examples), cycle(COLOURS), cycle(MARKERS)):
-            x, y = statistics.mean(rows["queries"]), statistics.mean(rows["modification_rate"])
+            x, y = (statistics.mean(rows[name], rows["unit"]) for name in ("queries", "modification_rate"))
             point = np.array([[each["low"], each["value"], each["high"]] for each in (x, y)], dtype=float)
             (left, across, right), (bottom, up, top) = point
             axes.plot([left, right, np.nan, across, across], [up, up, np.nan, bottom, top], c=colour, lw=1)

@@ -1,7 +1,12 @@
-"""Estimates with 95% intervals, and paired tests. A figure that cannot be had is None, never NaN."""
+"""Estimates with 95% intervals, and paired tests. A figure that cannot be had is None, never NaN.
+
+`units` names the row behind each value. A row's repeats, over seeds or models, are not independent, so they
+are resampled and tested together. Without `units`, each value has a row of its own.
+"""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, TypedDict
 
 import numpy as np
@@ -11,6 +16,7 @@ from scipy import stats
 
 RESAMPLES = 2000
 DRAWS_AT_ONCE = 2_000_000  # bounds the bootstrap's memory
+Z = float(stats.norm.ppf(0.975))
 
 
 class Estimate(TypedDict):
@@ -34,28 +40,49 @@ def proportion(count: int, total: int) -> Estimate:
     """A share with Wilson's interval, which stays honest at 0% and 100%."""
     if total == 0:
         return no_estimate()
-    low, high = _wilson(count, total)
+    low, high = _wilson(count / total, total)
     return {"value": count / total, "low": low, "high": high, "n": total}
 
 
-def mean(values: ArrayLike) -> Estimate:
+def share(outcomes: ArrayLike, units: ArrayLike) -> Estimate:
+    """Of the yes-or-no outcomes that are not NaN. The interval takes a row's repeats to say nothing new."""
+    counts, repeats = _totals(units, outcomes)
+    if not len(repeats):
+        return no_estimate()
+    value = float(counts.sum() / repeats.sum())
+    rows = repeats.sum() ** 2 / (repeats**2).sum()  # Kish's: fewer, if some rows weigh more than others
+    low, high = _wilson(value, rows)
+    return {"value": value, "low": low, "high": high, "n": len(repeats)}
+
+
+def mean(values: ArrayLike, units: ArrayLike | None = None) -> Estimate:
     """The mean of the values that are not NaN."""
-    return _bootstrap(np.mean, _complete_rows(values))
+    return _ratio(*_totals(units, values))
 
 
-def rise(before: ArrayLike, after: ArrayLike) -> Estimate:
+def rise(before: ArrayLike, after: ArrayLike, units: ArrayLike | None = None) -> Estimate:
     """The relative growth of a total. A mean of each row's growth would divide by zero on clean rows."""
-
-    def growth(old: NDArray[np.float64], new: NDArray[np.float64], axis: int) -> Any:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return new.sum(axis) / old.sum(axis) - 1
-
-    return _bootstrap(growth, _complete_rows(before, after))
+    old, new, _ = _totals(units, before, after)
+    return _ratio(new - old, old)
 
 
-def mcnemar(ours: ArrayLike, theirs: ArrayLike) -> PairedTest:
-    """McNemar's exact test of two paired yes-or-no outcomes."""
-    return _paired(ours, theirs, lambda unequal: stats.binomtest(int((unequal > 0).sum()), len(unequal)))
+def mcnemar(ours: ArrayLike, theirs: ArrayLike, units: ArrayLike | None = None) -> PairedTest:
+    """McNemar's exact test of two paired yes-or-no outcomes. A row's repeats change sides together."""
+    left, right, repeats = _totals(units, ours, theirs)
+    leads = (left - right).astype(int)
+    lesser = int(min(leads[leads > 0].sum(), -leads[leads < 0].sum()))
+    return _test(leads, repeats, min(1, 2 * _chance_of_at_most(lesser, np.abs(leads[leads != 0]))))
+
+
+def _chance_of_at_most(total: int, sizes: NDArray[np.int64]) -> float:
+    """That the sizes add up to no more than `total`, when a coin decides whether each one counts."""
+    (usual, usual_rows), *others = Counter(sizes.tolist()).most_common() or [(1, 0)]
+    chances = np.ones(1)  # of each sum of the other sizes
+    for size, rows in others:
+        sums = np.zeros(size * rows + 1)
+        sums[::size] = stats.binom.pmf(np.arange(rows + 1), rows, 0.5)
+        chances = np.convolve(chances, sums)
+    return float(chances @ stats.binom.cdf((total - np.arange(len(chances))) // usual, usual_rows, 0.5))
 
 
 def chance_of_decline(before: Sequence[bool], after: Sequence[bool]) -> float:
@@ -72,9 +99,12 @@ def chance_of_decline(before: Sequence[bool], after: Sequence[bool]) -> float:
     return float(min(paired, stats.hypergeom.cdf(new, 2 * rows, old + new, rows)))
 
 
-def wilcoxon(ours: ArrayLike, theirs: ArrayLike) -> PairedTest:
-    """Wilcoxon's signed-rank test, leaving out equal pairs."""
-    return _paired(ours, theirs, stats.wilcoxon)
+def wilcoxon(ours: ArrayLike, theirs: ArrayLike, units: ArrayLike | None = None) -> PairedTest:
+    """Wilcoxon's signed-rank test of each row's mean difference, leaving out those that are zero."""
+    left, right, repeats = _totals(units, ours, theirs)
+    differences = np.round((left - right) / repeats, 12)  # or rounding error would break ties between ranks
+    unequal = differences[differences != 0]
+    return _test(differences * repeats, repeats, stats.wilcoxon(unequal).pvalue if len(unequal) else 1)
 
 
 class Change(TypedDict):
@@ -89,7 +119,7 @@ def change_of_share(before: pd.Series, after: pd.Series) -> Change:
     old, new = (proportion(int(side.sum()), len(side)) for side in (before, after))
     before, after = before.astype(float).align(after.astype(float))
     p = mcnemar(after, before)["p"]
-    return {"before": old, "after": new, "change": _paired_change(*_complete_rows(before, after)), "p": p}
+    return {"before": old, "after": new, "change": _paired_change(*_totals(None, before, after)[:2]), "p": p}
 
 
 def change_of_mean(before: pd.Series, after: pd.Series) -> Change:
@@ -104,7 +134,7 @@ def _paired_change(before: NDArray[np.float64], after: NDArray[np.float64]) -> E
     if not (rows := len(before)):
         return no_estimate()
     old, new = before.mean(), after.mean()
-    (old_low, old_high), (new_low, new_high) = (_wilson(int(side.sum()), rows) for side in (before, after))
+    (old_low, old_high), (new_low, new_high) = _wilson(old, rows), _wilson(new, rows)
     spread = rows**2 * np.sqrt(old * (1 - old) * new * (1 - new))
     agreement = rows**2 * ((before * after).mean() - old * new)
     correlation = (max(agreement - rows / 2, 0) if agreement > 0 else agreement) / spread if spread else 0
@@ -117,47 +147,56 @@ def _paired_change(before: NDArray[np.float64], after: NDArray[np.float64]) -> E
     return {"value": change, "low": low, "high": high, "n": rows}
 
 
-def _wilson(count: int, total: int) -> tuple[float, float]:
-    low, high = stats.binomtest(count, total).proportion_ci(method="wilson")
-    return float(low), float(high)
+def _wilson(value: float, rows: float) -> tuple[float, float]:
+    """SciPy's takes only a whole number of rows."""
+    reach = Z * np.sqrt(Z**2 + 4 * rows * value * (1 - value))
+    low, high = ((2 * rows * value + Z**2 + side) / (2 * (rows + Z**2)) for side in (-reach, reach))
+    return float(low) if value > 0 else 0.0, float(high) if value < 1 else 1.0
 
 
-def _paired(ours: ArrayLike, theirs: ArrayLike, test: Callable[[NDArray[np.float64]], Any]) -> PairedTest:
-    left, right = _complete_rows(ours, theirs)
-    if len(left) == 0:
+def _test(differences: NDArray[Any], repeats: NDArray[np.float64], p: float) -> PairedTest:
+    if not len(repeats):
         return {"difference": None, "p": None, "n": 0}
-    differences = np.round(left - right, 12)  # or rounding error would break ties between ranks
-    unequal = differences[differences != 0]
-    p = float(test(unequal).pvalue) if len(unequal) else 1.0
-    return {"difference": float(differences.mean()), "p": p, "n": len(differences)}
+    return {"difference": float(differences.sum() / repeats.sum()), "p": float(p), "n": len(repeats)}
 
 
-def _complete_rows(*columns: ArrayLike) -> NDArray[np.float64]:
-    """Stack the columns without the rows that hold a NaN, sorted so that their order cannot matter."""
-    table = np.array(columns, dtype=float)
-    table = table[:, ~np.isnan(table).any(axis=0)]
+def _totals(units: ArrayLike | None, *columns: ArrayLike) -> NDArray[np.float64]:
+    """Each column's total for each row, and then its number of repeats. What holds a NaN is left out.
+
+    The rows are sorted, so that their order cannot matter.
+    """
+    table = np.array([*columns, np.ones(np.shape(columns[0]))], dtype=float)
+    is_complete = ~np.isnan(table).any(axis=0)
+    table = table[:, is_complete]
+    if units is not None:
+        places = pd.factorize(np.asarray(units)[is_complete])[0]
+        table = np.array([np.bincount(places, column) for column in table], dtype=float)
     return table[:, np.lexsort(table)]
 
 
-def _bootstrap(statistic: Callable[..., Any], columns: NDArray[np.float64]) -> Estimate:
-    rows = columns.shape[1]
-    if rows == 0:
+def _ratio(above: NDArray[np.float64], below: NDArray[np.float64]) -> Estimate:
+    """Of two totals, with the interval of a bootstrap over the rows."""
+
+    def ratio(above: NDArray[np.float64], below: NDArray[np.float64], axis: int) -> Any:
+        return above.sum(axis) / below.sum(axis)
+
+    if not (rows := len(above)):
         return no_estimate()
     low = high = np.nan
-    if rows > 1:
-        with warnings.catch_warnings():
-            # A resample can have a total of zero to divide by. That bound is then None.
-            warnings.simplefilter("ignore", RuntimeWarning)
+    with warnings.catch_warnings():
+        # There can be a total of zero to divide by. That figure is then None.
+        warnings.simplefilter("ignore", RuntimeWarning)
+        value = ratio(above, below, -1)
+        if rows > 1:
             low, high = stats.bootstrap(
-                tuple(columns),
-                statistic,
+                (above, below),
+                ratio,
                 paired=True,
                 n_resamples=RESAMPLES,
                 batch=max(1, DRAWS_AT_ONCE // rows),
                 method="percentile",
                 rng=0,
             ).confidence_interval
-    value = statistic(*columns, axis=-1)
     return {"value": _finite(value), "low": _finite(low), "high": _finite(high), "n": rows}
 
 

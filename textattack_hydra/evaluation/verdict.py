@@ -32,6 +32,10 @@ class Demand(msgspec.Struct, frozen=True):
             if (bar := getattr(self, name)) is not None and not 0 <= bar <= 1:
                 raise SetupError(f"{flag(name)} is an accuracy from 0 to 1, such as 0.6, not {bar:g}.")
 
+    def gates(self, has_baseline: bool) -> bool:
+        """Whether there is anything to pass or fail."""
+        return has_baseline or self.fail_under is not None or self.class_fail_under is not None
+
 
 class Verdict(NamedTuple):
     outcome: Outcome
@@ -73,7 +77,7 @@ def judge(run: Run, demand: Demand) -> Verdict:
         decisions.append(decision)
     if comparison:
         decisions.append(regression.decide(comparison))
-    gated = bool(decisions) or demand.class_fail_under is not None
+    gated = demand.gates(run.manifest.has_baseline)
     outcome, words = _decide(run, decisions, gated, tally, causes)
     weakest, weakest_words = _weakest(standings)
     reason = printable(" ".join(filter(None, [words, _tested(run, demand, tally, causes), weakest_words])))

@@ -12,7 +12,7 @@ from textattack_hydra.evaluation.verdict import Demand, standing
 from textattack_hydra.reporting.wording import headline_phrases
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.decisions import DECISIONS
-from textattack_hydra.store.records import Record, read_records
+from textattack_hydra.store.records import Record
 from textattack_hydra.store.run import Run
 from textattack_hydra.victims.label_sets import LABEL_SEPARATOR
 
@@ -32,9 +32,7 @@ OUTCOMES = {
 
 def page_data(run: Run, summary: dict[str, Any], demand: Demand) -> dict[str, Any]:
     # The script applies the decisions itself, since a reader may undo those that the run holds.
-    records = run.records
-    if run.decisions.entries:
-        records = sorted(read_records(run.folder), key=lambda record: record.row)
+    records = run.as_written
     identity = json.dumps([str(run.folder), run.manifest.fingerprints], sort_keys=True)
     write_again = ["hydratext", "report", str(run.folder)]
     return {

@@ -1,6 +1,5 @@
 """A summary as a table: in the terminal, and as Markdown, LaTeX and CSV files."""
 
-import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from rich.text import Text
 
 from textattack_hydra.files.tables import write_sheet
 from textattack_hydra.messages import counted, printable
+from textattack_hydra.reporting import markup
 from textattack_hydra.reporting.kinds import kind_results
 from textattack_hydra.reporting.wording import caveats, headline
 
@@ -45,30 +45,19 @@ COLUMNS = (
 )
 BROKEN_ALONE = Column("success_rate", "Success alone %", 1, 100)
 KIND_HEADINGS = ("Kind of edit", BROKEN_ALONE.heading, "Rows tested")
-LATEX_ESCAPES = str.maketrans(
-    {
-        **{character: "\\" + character for character in "#$%&_{}"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",  # at the start of a line, these two would be read as part of the \\ before it
-        "*": "{*}",
-        "†": r"\textsuperscript{\dag}",
-    }
-)
 
 
 def write_tables(folder: Path, summary: dict[str, Any], examples: pd.DataFrame) -> None:
     """Write table.md, table.tex, table.csv and examples.csv into the run folder."""
     (folder / "table.md").write_text(_markdown(summary), "utf-8")
     (folder / "table.tex").write_text(_latex(summary), "utf-8")
-    flat = [_flatten(name, figures) for name, figures in summary["attacks"].items()]
-    header = list(flat[-1])  # the first attack has no tests against itself
-    write_sheet(folder / "table.csv", header, ([row.get(name) for name in header] for row in flat))
-    examples = examples.drop(columns=["run", "progress"])
+    write_sheets(folder, flattened(summary), examples)
+
+
+def write_sheets(folder: Path, lines: Sequence[dict[str, Any]], examples: pd.DataFrame) -> None:
+    header = list(dict.fromkeys(name for line in lines for name in line))
+    write_sheet(folder / "table.csv", header, ([line.get(name) for name in header] for line in lines))
+    examples = examples.drop(columns=["run", "unit", "progress"])
     cells = examples.astype(object).where(examples.notna(), None)
     write_sheet(folder / "examples.csv", list(cells), cells.itertuples(index=False))
 
@@ -78,16 +67,20 @@ def print_table(summary: dict[str, Any]) -> None:
     if len(summary["attacks"]) == 1:
         title, detail = map(printable, headline(summary))
         console.print(Text.assemble((title, "bold"), "\n", detail, "\n"))
-    columns = _columns(summary)
+    columns = columns_of(summary)
     for part in ([c for c in columns if not c.quality], [c for c in columns if c.quality]):
         if part:
-            rows = [(name, [_cell(each, c) for c in part]) for name, each in summary["attacks"].items()]
-            print_grid(["Attack", *(column.heading for column in part)], rows)
+            print_grid(["Attack", *(column.heading for column in part)], _attack_rows(summary, part))
     if kinds := _kind_rows(summary):
         print_grid(KIND_HEADINGS, kinds)
-    for warning in _warnings(summary):
+    print_notes(warnings_of(summary), _notes(summary))
+
+
+def print_notes(warnings: Iterable[str], notes: Iterable[str]) -> None:
+    console = _console()
+    for warning in warnings:
         console.print(Text(printable(warning), "bold yellow"))
-    for note in _notes(summary):
+    for note in notes:
         console.print(Text(printable(note)))
 
 
@@ -118,7 +111,7 @@ def _console() -> Console:
     return console
 
 
-def _columns(summary: dict[str, Any]) -> list[Column]:
+def columns_of(summary: dict[str, Any]) -> list[Column]:
     return [
         column
         for column in COLUMNS
@@ -127,11 +120,22 @@ def _columns(summary: dict[str, Any]) -> list[Column]:
     ]
 
 
-def _cell(figures: dict[str, Any], column: Column) -> Cell:
+def tested_cell(figures: dict[str, Any], column: Column) -> Cell:
     """Marked if it differs from the first attack's."""
     value, interval = estimate_cell(figures[column.key], column)
     p = (figures["versus_first"] or {}).get(column.key, {}).get("p")
     return value + "†" * (p is not None and p < SIGNIFICANT), interval
+
+
+def marked(summary: dict[str, Any], attack: str) -> str:
+    return attack + "‡" * (attack in summary["own_edits"])
+
+
+def _attack_rows(summary: dict[str, Any], columns: Sequence[Column]) -> list[tuple[str, list[Cell]]]:
+    return [
+        (marked(summary, name), [tested_cell(figures, column) for column in columns])
+        for name, figures in summary["attacks"].items()
+    ]
 
 
 def _kind_rows(summary: dict[str, Any]) -> list[tuple[str, list[Cell]]]:
@@ -148,17 +152,17 @@ def _kind_rows(summary: dict[str, Any]) -> list[tuple[str, list[Cell]]]:
     ]
 
 
-def _warnings(summary: dict[str, Any]) -> list[str]:
+def warnings_of(summary: dict[str, Any]) -> list[str]:
     """Each caveat once, with the attacks that it concerns unless it concerns all."""
     concerned: dict[str, list[str]] = {}
     for name, figures in summary["attacks"].items():
         found = caveats(summary, name)
-        successes = figures["counts"]["success"]
-        if not successes:
+        broken = figures["words_changed"]["n"]
+        if not broken:
             found.append("No row was broken.")
-        for column in _columns(summary):
-            if column.quality and (measured := figures[column.key]["n"]) < successes:
-                found.append(f"The {column.quality} figures cover {measured:,} of {successes:,} successes.")
+        for column in columns_of(summary):
+            if column.quality and (measured := figures[column.key]["n"]) < broken:
+                found.append(f"The {column.quality} figures cover {measured:,} of {broken:,} successes.")
         for caveat in dict.fromkeys(found):
             concerned.setdefault(caveat, []).append(name)
     return [
@@ -169,73 +173,72 @@ def _warnings(summary: dict[str, Any]) -> list[str]:
 
 def _notes(summary: dict[str, Any]) -> list[str]:
     name, first = next(iter(summary["attacks"].items()))
-    clean = first["clean_accuracy"]
-    notes = [f"{counted(first['counts']['attacked'], 'row')} attacked, of {summary['rows']:,}."]
-    if clean["n"]:
-        notes[0] += f" Clean accuracy {clean['value']:.1%} [{clean['low']:.1%}, {clean['high']:.1%}]."
-    if not summary["settings"]["labelled"]:
-        notes[0] += " The model's own predictions serve as labels."
+    notes = [rows_note(summary)]
     notes.append("Brackets hold 95% intervals. Queries and seconds are means that include failures.")
     if len(summary["attacks"]) > 1:
         common = first["common_modification_rate"]["n"]
-        notes.append(f"Common rows: the {common:,} that every attack broke.")
-        notes.append(f"† differs from {name} at p < {SIGNIFICANT} (McNemar for success, otherwise Wilcoxon).")
-    return notes + [f"{metric.capitalize()}: {tool}." for metric, tool in summary["quality_tools"].items()]
+        notes += [f"Common rows: the {common:,} that every attack broke.", dagger_note(name)]
+    return notes + own_edits_note(summary["own_edits"]) + tool_notes(summary)
+
+
+def rows_note(summary: dict[str, Any]) -> str:
+    first = next(iter(summary["attacks"].values()))
+    clean = first["clean_accuracy"]
+    note = f"{counted(first['success_rate']['n'], 'row')} attacked, of {summary['rows']:,}."
+    if clean["n"]:
+        note += f" Clean accuracy {clean['value']:.1%} [{clean['low']:.1%}, {clean['high']:.1%}]."
+    return note + " The model's own predictions serve as labels." * (not summary["settings"]["labelled"])
+
+
+def dagger_note(first: str) -> str:
+    return f"† differs from {first} at p < {SIGNIFICANT} (McNemar for success, otherwise Wilcoxon)."
+
+
+def own_edits_note(attacks: Iterable[str]) -> list[str]:
+    names = ", ".join(dict.fromkeys(attacks))
+    return [f"‡ kept its own edits and constraints, so more than the search differs: {names}."] * bool(names)
+
+
+def tool_notes(summary: dict[str, Any]) -> list[str]:
+    return [f"{metric.capitalize()}: {tool}." for metric, tool in summary["quality_tools"].items()]
 
 
 def _markdown(summary: dict[str, Any]) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&~$#!]", r"\\\g<0>", printable(text))
-
     def grid(headings: Sequence[str], rows: Iterable[tuple[str, Sequence[Cell]]]) -> str:
-        lines = [headings, [":--", *["--:"] * (len(headings) - 1)]]
-        lines += [[escape(name), *(" ".join(cell).strip() for cell in cells)] for name, cells in rows]
-        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        lines = ([name, *(" ".join(cell).strip() for cell in cells)] for name, cells in rows)
+        return markup.markdown_grid(headings, lines)
 
     blocks = []
     if len(summary["attacks"]) == 1:
-        title, detail = map(escape, headline(summary))
+        title, detail = map(markup.as_markdown, headline(summary))
         blocks.append(f"**{title}.** {detail}")
-    columns = _columns(summary)
-    rows = [(name, [_cell(each, column) for column in columns]) for name, each in summary["attacks"].items()]
-    blocks.append(grid(["Attack", *(column.heading for column in columns)], rows))
+    columns = columns_of(summary)
+    blocks.append(grid(["Attack", *(column.heading for column in columns)], _attack_rows(summary, columns)))
     if kinds := _kind_rows(summary):
         blocks.append(grid(KIND_HEADINGS, kinds))
-    notes = [f"- **{escape(warning)}**" for warning in _warnings(summary)]
-    notes += [f"- {escape(note)}" for note in _notes(summary)]
-    return "\n\n".join([*blocks, "\n".join(notes)]) + "\n"
+    return "\n\n".join([*blocks, markup.markdown_notes(warnings_of(summary), _notes(summary))]) + "\n"
 
 
 def _latex(summary: dict[str, Any]) -> str:
-    def escape(text: str) -> str:
-        return printable(text).translate(LATEX_ESCAPES)
-
-    columns = _columns(summary)
-    body = []
-    for name, figures in summary["attacks"].items():
-        cells = [_cell(figures, column) for column in columns]
-        body.append(" & ".join([escape(name), *(escape(value) for value, _ in cells)]) + r" \\")
+    columns, body = columns_of(summary), []
+    for name, cells in _attack_rows(summary, columns):
+        body.append(markup.latex_row([name, *(value for value, _ in cells)]))
         body.append("".join(rf" & {{\scriptsize {interval}}}" for _, interval in cells) + r" \\")
-    lines = [
-        r"% Needs \usepackage{booktabs,graphicx}",
-        r"\begin{table*}",
-        rf"\caption{{{escape(' '.join(_warnings(summary) + _notes(summary)))}}}",
-        r"\resizebox{\linewidth}{!}{%",
-        rf"\begin{{tabular}}{{l{'r' * len(columns)}}}",
-        r"\toprule",
-        " & ".join(["Attack", *(escape(column.heading) for column in columns)]) + r" \\",
-        r"\midrule",
-        *body,
-        r"\bottomrule",
-        r"\end{tabular}}",
-        r"\end{table*}",
-    ]
-    return "\n".join(lines) + "\n"
+    caption = " ".join(warnings_of(summary) + _notes(summary))
+    headings = ["Attack", *(column.heading for column in columns)]
+    return f"{markup.LATEX_PACKAGES}\n{markup.latex_float(caption, headings, body)}"
 
 
-def _flatten(name: str, figures: dict[str, Any]) -> dict[str, Any]:
-    row = {"attack": name, **figures["counts"]}
-    for key, estimate in figures.items():
-        if estimate and "value" in estimate:
-            row |= {key: estimate["value"], f"{key}_low": estimate["low"], f"{key}_high": estimate["high"]}
-    return row | {f"{key}_p": test["p"] for key, test in (figures["versus_first"] or {}).items()}
+def flattened(summary: dict[str, Any]) -> list[dict[str, Any]]:
+    """A line of a spreadsheet for each attack."""
+    lines = []
+    for name, figures in summary["attacks"].items():
+        line = {"attack": name, "own_edits": name in summary["own_edits"], **figures["counts"]}
+        for key, estimate in figures.items():
+            if estimate and "value" in estimate:
+                line[key] = estimate["value"]
+                line |= {
+                    f"{key}_{part}": estimate[part] for part in ("low", "high", "spread") if part in estimate
+                }
+        lines.append(line | {f"{key}_p": test["p"] for key, test in (figures["versus_first"] or {}).items()})
+    return lines

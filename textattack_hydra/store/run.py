@@ -17,6 +17,7 @@ class Run(NamedTuple):
     records: list[Record]  # in the order of the run's attacks, and then of its rows
     quality: Quality
     decisions: Decisions
+    as_written: list[Record]  # the same records, before the decisions
 
 
 def read_run(folder: str | Path) -> Run:
@@ -29,5 +30,7 @@ def read_run(folder: str | Path) -> Run:
                 f"{Path(folder) / RESULTS} has two records of {record.attack} on row {record.row}. Delete "
                 "one of them."
             )
-        records[key] = decided(record, decisions)
-    return Run(Path(folder), manifest, [records[key] for key in sorted(records)], Quality(folder), decisions)
+        records[key] = record
+    as_written = [records[key] for key in sorted(records)]
+    current = [decided(record, decisions) for record in as_written]
+    return Run(Path(folder), manifest, current, Quality(folder), decisions, as_written)

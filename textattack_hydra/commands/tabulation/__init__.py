@@ -1,0 +1,1 @@
+"""The steps of `table`: reading its plan, and loading and checking its models."""
