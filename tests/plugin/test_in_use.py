@@ -93,13 +93,6 @@ def test_a_mistake_is_named_when_the_recipe_is_built(model, options, message):
         build(model, **options)
 
 
-def test_a_multi_label_model_is_sent_to_audit(tiny_bert):
-    pipeline = transformers.pipeline("text-classification", str(tiny_bert))
-    pipeline.model.config.problem_type = "multi_label_classification"
-    with pytest.raises(SetupError, match="hydratext audit"):
-        build(pipeline)
-
-
 @pytest.mark.parametrize("pad_token", [None, "[PAD]"])
 def test_a_model_that_textattacks_wrapper_cannot_pad_gives_its_own_scores(tiny_bert, pad_token):
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_bert, model_input_names=["input_ids"])

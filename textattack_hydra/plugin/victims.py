@@ -35,10 +35,7 @@ def victim_of(model: Any, classes: Sequence[object] | None, batch_size: int) -> 
         classifier = TransformerClassifier(classifier.model, classifier.tokenizer, batch_size)
     if isinstance(classifier, TransformerClassifier):  # it may have been opened with another size
         classifier.batch_size = batch_size
-    victim = Victim.of(classifier, classes, batch_size=batch_size)
-    if victim.multi_label:
-        raise SetupError("TextAttack gives a text one class. For a multi-label model, use `hydratext audit`.")
-    return victim
+    return Victim.of(classifier, classes, batch_size=batch_size)
 
 
 def _always_raises(wrapper: Any) -> bool:
