@@ -6,7 +6,7 @@ import pytest
 import torch
 from textattack import attack_args, search_methods, transformations
 
-from textattack_hydra.networks import inference
+from textattack_hydra.networks import inference, precision
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_torch_has_the_onednn_operators():
     with inference.fast_inference(inference.large_layers(layer)):
         assert "forward" in vars(layer)
         assert torch.allclose(layer(values), expected, atol=1e-5)
-    assert inference.computes_bfloat16(torch.device("cpu")) in (True, False)
+    assert precision.computes_bfloat16(torch.device("cpu")) in (True, False)
 
 
 def test_ray_starts_its_api_server_through_the_method_that_is_replaced():

@@ -96,7 +96,7 @@ def test_without_labels_the_models_predictions_are_attacked(attack_rows):
         ({"substitutes": {"sopa": ["crema"]}}, "Few words have substitutes"),
         ({"attacks": ["hydra"]}, "no attack 'hydra'"),
         ({"attacks": ["hydratext-fast:huge"]}, "effort"),
-        ({"precision": "bf16"}, "needs a Hugging Face model"),
+        ({"precision": "half"}, "auto, full or bf16"),
         ({"model": "missing.py:model"}, "does not exist"),
         ({"budget": 0}, "--budget must be at least 1"),
         ({"max_modification_rate": 25}, "share in"),

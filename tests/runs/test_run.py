@@ -4,20 +4,17 @@ from functools import partial
 from random import Random
 
 import pytest
-import torch
 from filelock import FileLock
 
 from textattack_hydra import HydraText
 from textattack_hydra.catalogue import runnable
 from textattack_hydra.errors import RunHalted, SetupError
-from textattack_hydra.runs.loading import open_victim
 from textattack_hydra.runs.rows import open_rows
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.scheduling.pool import Pool
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.store.manifest import read_manifest
 from textattack_hydra.store.records import read_records
-from textattack_hydra.victims.ledger import Ledger
 from textattack_hydra.victims.victim import Victim
 from toys import ROWS, TABLE, Counting, praise, toy_labels, toy_scores, toy_similarity, write_rows
 
@@ -163,21 +160,6 @@ def test_a_low_precision_flip_must_hold_in_full_precision():
     )
     result = attack.attack("a good and lovely film", 1)
     assert [edit["original"] for edit in result.edits] == ["good", "lovely"]
-
-
-@pytest.mark.parametrize("has_kernels", [True, False])
-def test_bfloat16_finds_the_same_flips_and_is_used_only_where_it_is_fast(
-    attack_rows, tiny_bert, tmp_path, monkeypatch, recwarn, has_kernels
-):
-    monkeypatch.setattr("textattack_hydra.victims.local.load.computes_bfloat16", lambda device: has_kernels)
-    full, rough = (attack_rows(tiny_bert, out=name, precision=name) for name in ("full", "bf16"))
-    assert [record["status"] for record in rough] == [record["status"] for record in full]
-    assert "success" in {record["status"] for record in rough}
-    assert any("no bfloat16" in str(warning.message) for warning in recwarn) != has_kernels
-    searched = open_victim(Settings.of("rows.csv", tiny_bert, None, precision="bf16"), Ledger())
-    assert searched.rough.model.dtype == (torch.bfloat16 if has_kernels else torch.float32)
-    assert searched.classifier.model.dtype == torch.float32
-    assert str(read_manifest(tmp_path / "bf16").rechecks) == "1"
 
 
 def test_workers_give_the_same_records_through_a_raising_row_and_a_killed_worker(attack_rows, tmp_path):

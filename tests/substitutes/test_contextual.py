@@ -1,6 +1,11 @@
+from functools import partial
+
 import pytest
 
 from textattack_hydra.errors import SetupError
+from textattack_hydra.networks.pooling import ROUTE
+from textattack_hydra.networks.precision import roughly
+from textattack_hydra.runs.scheduling.pool import Pool
 from textattack_hydra.substitutes.synonyms import masked_model
 from textattack_hydra.substitutes.synonyms.contextual import WordSwapContextual
 
@@ -85,3 +90,23 @@ def test_a_missing_model_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(masked_model.AutoModelForMaskedLM, "from_pretrained", offline)
     with pytest.raises(SetupError, match="hf download"):
         masked_model.MaskedModel("cpu")
+
+
+def test_rows_in_flight_share_one_reading_and_get_their_own_substitutes(monkeypatch):
+    source, pool, calls = WordSwapContextual(), Pool(), []
+    texts = ["She bought a cheap ticket.", "The exam was very hard, and the room was small."] * 2
+    alone, reader = [source.slots(text) for text in texts], masked_model.load_masked_model("cpu").reader
+    monkeypatch.setattr(
+        reader, "read", lambda passages, read=reader.read: calls.append(len(passages)) or read(passages)
+    )
+
+    def attack(text):
+        ROUTE.set(pool.share)
+        return source.slots(text)
+
+    with roughly():
+        for text in texts:
+            pool.start(partial(attack, text))
+        pool.step()
+    assert (pool.finished, calls, ROUTE.get()) == (alone, [2], None)
+    assert all(alone)

@@ -1,8 +1,10 @@
+import math
 import random
 
 import pytest
 
 from textattack_hydra.errors import SetupError
+from textattack_hydra.networks.precision import is_rough, roughly
 from textattack_hydra.substitutes.synonyms import masked_model
 from textattack_hydra.validator import local
 from textattack_hydra.validator.cases import PASS_MARK, Case
@@ -77,8 +79,23 @@ def test_an_edit_is_rated_the_same_in_any_flip_and_batch():
     cases = [Case(text, tuple(sorted(generator.sample(edits, generator.randint(1, 6))))) for _ in range(20)]
     *ratings, _ = LocalValidator().rate([*cases, case(*GOOD[0])])
     for rated, rating in zip(cases, ratings, strict=True):
-        assert rating.edits == pytest.approx([alone[one] for one in rated.edits], abs=1e-3)
+        chances = [alone[one] for one in rated.edits]
+        assert (rating.chance >= PASS_MARK) == (math.prod(chances) >= PASS_MARK)
+        for given, own in zip(rating.edits, chances, strict=True):
+            assert given == pytest.approx(own, abs=1e-3) or (given == 1 and rating.chance < PASS_MARK)
         assert 0 <= rating.chance <= min(rating.edits)
+    assert {rating.chance >= PASS_MARK for rating in ratings} == {True, False}
+    assert any(1 in rating.edits for rating in ratings)
+
+
+@pytest.mark.parametrize(("rough", "given"), [(0.47, 0.51), (0.53, 0.51), (0.9, 0.9), (0.1, 0.1)])
+def test_a_near_tie_is_rated_in_full_precision(monkeypatch, rough, given):
+    validator = LocalValidator()
+    monkeypatch.setattr(
+        validator, "_chances", lambda swaps: dict.fromkeys(swaps, rough if is_rough() else 0.51)
+    )
+    with roughly():
+        assert validator.rate([case(*GOOD[0])])[0].chance == given
 
 
 def test_distant_text_is_not_read():

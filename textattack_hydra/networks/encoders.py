@@ -11,7 +11,8 @@ import torch
 from transformers import AutoModel
 
 from textattack_hydra.errors import SetupError
-from textattack_hydra.networks.inference import check_device, fast_inference, large_layers, length_batches
+from textattack_hydra.networks.inference import check_device, length_batches
+from textattack_hydra.networks.precision import Helper
 from textattack_hydra.networks.pretrained import load_pretrained
 
 Similarity = Callable[[str, list[str]], Sequence[float]]
@@ -25,7 +26,7 @@ CHARACTERS_A_TOKEN = 4
 
 class Encoder(ABC):
     def __init__(self, network: torch.nn.Module, device: str) -> None:
-        self.device, self._layers = check_device(device), large_layers(network)
+        self.device, self._network = check_device(device), Helper(network)
 
     @abstractmethod
     def _vectors(self, texts: list[str]) -> torch.Tensor: ...
@@ -34,11 +35,9 @@ class Encoder(ABC):
         """One unit vector for each text."""
         vectors: dict[int, np.ndarray] = {}
         lengths = [len(text) // CHARACTERS_A_TOKEN for text in texts]
-        with fast_inference(self._layers):
-            for batch in length_batches(lengths, BATCH_SIZE, self.device):
-                vectors.update(
-                    zip(batch, self._vectors([texts[i] for i in batch]).float().cpu().numpy(), strict=True)
-                )
+        for batch in length_batches(lengths, BATCH_SIZE, self.device):
+            found = self._vectors([texts[i] for i in batch])
+            vectors.update(zip(batch, found.float().cpu().numpy(), strict=True))
         return unit(np.array([vectors[i] for i in range(len(texts))]))
 
 
@@ -53,7 +52,8 @@ class MiniLM(Encoder):
         tokens = self.tokenizer(
             texts, padding=True, truncation=True, max_length=MINILM_TOKENS, return_tensors="pt"
         ).to(self.device)
-        return (self.model(**tokens).last_hidden_state * tokens["attention_mask"][..., None]).sum(dim=1)
+        states = self._network(**tokens).last_hidden_state.float()
+        return (states * tokens["attention_mask"][..., None]).sum(dim=1)
 
 
 class SentenceEncoder(Encoder):
@@ -75,9 +75,8 @@ class SentenceEncoder(Encoder):
         """This skips `encode`, whose set-up costs as much as a short text."""
         from sentence_transformers.util import batch_to_device
 
-        return self._pipeline(batch_to_device(self._pipeline.preprocess(texts), self.device))[
-            "sentence_embedding"
-        ]
+        tokens = batch_to_device(self._pipeline.preprocess(texts), self.device)
+        return self._network(tokens)["sentence_embedding"]
 
 
 class UniversalEncoder:

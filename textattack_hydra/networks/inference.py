@@ -28,13 +28,6 @@ def check_device(name: str) -> torch.device:
         raise SetupError(f"The device {name!r} cannot be used: {reason}") from error
 
 
-def computes_bfloat16(device: torch.device) -> bool:
-    """Where torch has no kernels for it, bfloat16 is several times slower than float32."""
-    return device.type != "cpu" or bool(
-        torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
-
-
 def length_batches(
     lengths: Sequence[int], batch_size: int, device: torch.device, pads: bool = True
 ) -> Iterator[list[int]]:

@@ -13,7 +13,6 @@ from textattack_hydra.victims.answers import Classifier
 from textattack_hydra.victims.hosted.load import open_remote
 from textattack_hydra.victims.ledger import Ledger
 from textattack_hydra.victims.local.load import (
-    in_bfloat16,
     load_classifier,
     model_fingerprint,
     weights_fingerprint,
@@ -31,12 +30,11 @@ def open_victim(settings: Settings, ledger: Ledger) -> Victim:
         classifier = load_classifier(
             settings.model, settings.device, settings.batch_size, settings.multi_label
         )
-    rough = in_bfloat16(classifier) if settings.precision == "bf16" else None
     # A hosted model has time-outs of its own, and may be waiting its turn.
     seconds = (
         None if settings.is_hosted or not settings.time_limit else max(settings.time_limit, LEAST_SECONDS)
     )
-    parts = {"rough": rough, "batch_size": settings.batch_size, "seconds_a_batch": seconds, "ledger": ledger}
+    parts = {"batch_size": settings.batch_size, "seconds_a_batch": seconds, "ledger": ledger}
     return Victim.of(classifier, settings.classes, multi_label=settings.multi_label, **parts)
 
 

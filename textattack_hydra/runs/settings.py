@@ -44,7 +44,7 @@ class ModelOptions:
     label_map: Mapping[str, str] | None = option(None, "LABEL=CLASS pairs, where the file's labels differ")
     multi_label: bool = option(False, "the model gives a text any number of labels, and does not say so")
     threshold: Any = option(None, "score from which the model gives a class: a number, or CLASS=NUMBER pairs")
-    precision: str = option("full", "'bf16' searches in low precision and confirms every flip in full")
+    precision: str = option("full", "full, bf16, or auto: bf16 where a trial shows that it pays")
     rechecks: int | None = option(
         None, "agreeing answers that confirm a flip; by default chosen from how steady the model is", least=0
     )
@@ -134,8 +134,8 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
         for value in self.threshold.values() if isinstance(self.threshold, Mapping) else [self.threshold]:
             if value is not None and not (isinstance(value, Real) and 0 < float(value) < 1):
                 raise SetupError(f"--threshold takes scores between 0 and 1, such as 0.8, not {value!r}.")
-        if self.precision not in ("full", "bf16"):
-            raise SetupError(f"--precision is full or bf16, not {self.precision!r}.")
+        if self.precision not in ("auto", "full", "bf16"):
+            raise SetupError(f"--precision is auto, full or bf16, not {self.precision!r}.")
         if self.attacks is not None and (not self.attacks or len(set(self.attacks)) < len(self.attacks)):
             advice = " An object's attribute `name` tells it from another of its class." * bool(self.objects)
             raise SetupError(

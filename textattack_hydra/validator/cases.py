@@ -19,4 +19,4 @@ class Rating(NamedTuple):
     """Roughly the chance that a reader calls the flip real, and the same for each edit on its own."""
 
     chance: float
-    edits: tuple[float, ...]
+    edits: tuple[float, ...]  # 1 for those that were left unrated once the flip had failed

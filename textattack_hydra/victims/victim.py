@@ -14,6 +14,7 @@ from textattack_hydra.victims.deadline import deadline
 from textattack_hydra.victims.ledger import Ledger
 from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 from textattack_hydra.victims.local.outputs import says_multi_label
+from textattack_hydra.victims.near_ties import NearTies
 from textattack_hydra.victims.thresholds import Thresholds
 
 
@@ -24,6 +25,7 @@ class Victim:
     classifier: Classifier  # if it takes shortcuts, its `original` is the model as the user gave it
     classes: Classes = Classes()
     rough: Classifier | None = None  # a quicker, less exact copy to search with
+    near_ties: NearTies = field(default_factory=NearTies)  # the copy's answers that do not stand
     rechecks: int = 0  # for a model that errs: how many more times it must give each flip
     thresholds: Thresholds | None = None
     multi_label: bool = (
@@ -55,8 +57,20 @@ class Victim:
     def without_shortcuts(self) -> "Victim":
         return replace(self, classifier=self.original, rough=None)
 
+    def with_rough(self, near_ties: NearTies) -> "Victim":
+        assert isinstance(self.classifier, TransformerClassifier)
+        return replace(self, rough=self.classifier.in_bfloat16(), near_ties=near_ties)
+
     def ask(self, inputs: list[Input]) -> list[Answer]:
-        return self._answers(self.rough or self.classifier, inputs, self.batch_size)
+        """A near tie is the model's own to decide, so that the copy hides no flip."""
+        answers = self._answers(self.rough or self.classifier, inputs, self.batch_size)
+        rough = dict(enumerate(answers)) if self.rough else {}
+        while close := [place for place, answer in rough.items() if self.near_ties.includes(answer)]:
+            exact = replace(self, purpose="near ties").ask_exactly([inputs[place] for place in close])
+            for place, answer in zip(close, exact, strict=True):
+                self.near_ties.note(rough.pop(place), answer)
+                answers[place] = answer
+        return answers
 
     def ask_exactly(self, inputs: list[Input]) -> list[Answer]:
         return self._answers(self.classifier, inputs, self.batch_size)

@@ -17,6 +17,7 @@ from textattack_hydra.runs.checks.label_sets import LabelSets
 from textattack_hydra.runs.checks.labels import Labels
 from textattack_hydra.runs.checks.mistakes import Objections
 from textattack_hydra.runs.checks.model import Model, read_model
+from textattack_hydra.runs.checks.precision import Precision, choose_precision
 from textattack_hydra.runs.checks.shortcuts import telling_rows
 from textattack_hydra.runs.checks.watch import WATCHED_ROWS, Known
 from textattack_hydra.runs.sample import Sample
@@ -45,7 +46,7 @@ class Plan:
     steady: bool
     watched: dict[int, Known]  # by row
     takes_shortcuts: bool
-    is_rough: bool
+    precision: Precision
     batch_size: int
     domain: Domain | None  # what the file says of its own words and classes, for the validator
     decisions: Decisions
@@ -60,11 +61,9 @@ class Plan:
 
     def prepare(self, victim: Victim) -> Victim:
         victim = victim if self.takes_shortcuts else victim.without_shortcuts()
-        rough, classes = victim.rough if self.is_rough else None, self.labels.classes
         return replace(
             victim,
-            classes=classes,
-            rough=rough,
+            classes=self.labels.classes,
             rechecks=self.rechecks,
             thresholds=self.thresholds,
             batch_size=self.batch_size,
@@ -85,10 +84,13 @@ def check_setup(
     source: SubstituteSource,
     decisions: Decisions,
     guests: Mapping[str, Entrant],
+    kept_precision: str | None = None,
 ) -> Checked:
     objections = Objections(settings.trust_setup)
     model = read_model(settings, sample, victim, objections)
-    plan = _plan(settings, sample, model, decisions, _modes(settings, model, guests))
+    modes = _modes(settings, model, guests)
+    precision = choose_precision(settings, model.victim, model.answers, kept_precision)
+    plan = _plan(settings, sample, model, decisions, modes, precision)
     aimed_at = [plan.evade] if plan.evade else list(plan.target) if isinstance(plan.target, Mapping) else []
     if aimed_at and sample.rows.columns.label:  # a row whose label is unknown may be one of them
         labels = plan.labels
@@ -100,6 +102,7 @@ def check_setup(
         f"The model gives {'scores' if model.gives_scores else 'labels only'}. Attacks: "
         + ", ".join(f"{name} ({mode}-based)" for name, mode in plan.attacks.items()),
         *model.notes,
+        *filter(None, [precision.note]),
         *_label_notes(sample, model),
         edits_note(settings, sample, with_passages(source, plan.passages), objections),
         f"The attack can spend at most {min(most, settings.max_queries or most):,} queries on "
@@ -124,7 +127,12 @@ def _modes(settings: Settings, model: Model, guests: Mapping[str, Entrant]) -> d
 
 
 def _plan(
-    settings: Settings, sample: Sample, model: Model, decisions: Decisions, attacks: dict[str, Mode]
+    settings: Settings,
+    sample: Sample,
+    model: Model,
+    decisions: Decisions,
+    attacks: dict[str, Mode],
+    precision: Precision,
 ) -> Plan:
     victim, labels, answers, steady = model.victim, model.labels, model.answers, not model.way.differing
     rechecks = RECHECKS_IF_UNSTEADY * (not steady) if settings.rechecks is None else settings.rechecks
@@ -135,11 +143,11 @@ def _plan(
         labels.target(settings.target),
         None if settings.evade is None else labels.required(settings.evade, "--evade"),
         victim.thresholds,
-        max(rechecks, int(victim.rough is not None)),
+        rechecks,
         steady,
         {row.number: Known(victim_input(row.texts), answers[row].brief()) for row in watched},
         victim.has_shortcuts,
-        victim.rough is not None,
+        precision,
         victim.batch_size,
         None
         if settings.validator == OFF

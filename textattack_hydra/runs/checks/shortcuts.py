@@ -13,7 +13,6 @@ from textattack_hydra.victims.victim import Victim
 REPEATED_QUERIES = 100  # enough to notice a model that errs once in twenty 99 times in 100
 ROWS_ALONE, LONGEST_ROWS = 8, 2
 CHANCE_GAP = 0.05  # between two estimates of one rate of disagreement
-ROUGH_TOLERANCE = 0.15
 
 Answers = dict[Row, Answer]
 
@@ -48,9 +47,7 @@ def faithful_way(victim: Victim, rows: Sequence[Row], is_batched: bool) -> Way:
         if not tried[-1].disagreement:
             break
     noise = tried[-1].disagreement
-    return _with_rough_checked(
-        next(w for w in tried if w.disagreement <= 2 * noise + CHANCE_GAP * (noise > 0))
-    )
+    return next(w for w in tried if w.disagreement <= 2 * noise + CHANCE_GAP * (noise > 0))
 
 
 def _candidates(victim: Victim, is_batched: bool) -> Iterator[tuple[Victim, str | None]]:
@@ -85,12 +82,3 @@ def _try(victim: Victim, note: str | None, rows: Sequence[Row]) -> Way:
     return Way(
         victim, note, answers, differing, sum(not agrees for _, agrees in counted) / max(1, len(counted))
     )
-
-
-def _with_rough_checked(way: Way) -> Way:
-    rows = telling_rows(way.answers)[:ROWS_ALONE] if way.victim.rough else []
-    for row, rough in zip(rows, way.victim.ask([victim_input(row.texts) for row in rows]), strict=True):
-        if rough.distance(way.answers[row]) > ROUGH_TOLERANCE:
-            note = "Low precision gave other answers, so the search runs in full precision."
-            return way._replace(victim=replace(way.victim, rough=None), note=note)
-    return way

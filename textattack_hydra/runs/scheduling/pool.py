@@ -6,6 +6,7 @@ is paused, and the questions of all paused examples are answered in one call.
 
 import time
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -57,6 +58,7 @@ class Pool(Generic[Result]):
 
     def start(self, work: Callable[[], Result]) -> None:
         task = _Task(greenlet(work))
+        task.coroutine.gr_context = copy_context()
         self._resume(task, task.coroutine.switch)
 
     def step(self) -> None:

@@ -19,6 +19,8 @@ from textattack_hydra.edits import spans_of
 from textattack_hydra.errors import RunHalted, SetupError, VictimError
 from textattack_hydra.messages import printable
 from textattack_hydra.networks.encoders import CosineSimilarity, load_encoder
+from textattack_hydra.networks.pooling import ROUTE
+from textattack_hydra.networks.precision import roughly
 from textattack_hydra.runs.checks.setup import Plan
 from textattack_hydra.runs.checks.watch import Watch
 from textattack_hydra.runs.entrants import open_ours
@@ -68,7 +70,7 @@ class Runner:
         source: SubstituteSource,
         guests: Mapping[str, Entrant],
     ) -> None:
-        self._settings, self.plan, self._victim = settings, plan, plan.prepare(victim)
+        self._settings, self.plan, self._victim = settings, plan, plan.precision.prepare(plan.prepare(victim))
         self.watch = Watch(self._victim, list(plan.watched.values()), plan.steady)
         self._explained: set[str] = set()
         self._kinds = [
@@ -99,10 +101,11 @@ class Runner:
         until = time.monotonic() + seconds
         while len(self) and (not self._pool.finished or time.monotonic() < until):
             self.watch.look_if_due()
-            if self._queued:
-                self._pool.start(partial(self._attack, self._queued.popleft()))
-            else:
-                self._pool.step()
+            with roughly(self.plan.precision.rough_helpers):
+                if self._queued:
+                    self._pool.start(partial(self._attack, self._queued.popleft()))
+                else:
+                    self._pool.step()
         return self.collect()
 
     def warm_up(self, text: str) -> None:
@@ -128,6 +131,7 @@ class Runner:
         entrant, clock = self._entrants[job.attack], Stopwatch(pool.clock)
         task, search = self.plan.task(entrant.mode, settings.seed), self._search(entrant, clock)
         route = None if entrant.is_guest else pool.share
+        ROUTE.set(route)
         validation = clock.apart_from(self._own_validation if entrant.is_guest else self._pooled_validation)
         gate = Gate(self._victim, settings.budget, settings.time_limit or math.inf, clock, route)
         example, rate = Example(row.texts, label), settings.max_modification_rate

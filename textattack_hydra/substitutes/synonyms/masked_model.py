@@ -2,21 +2,24 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForMaskedLM
 
 from textattack_hydra.networks.inference import fast_inference, large_layers
+from textattack_hydra.networks.passages import PassageReader, Tokens
+from textattack_hydra.networks.pooling import pooled
+from textattack_hydra.networks.precision import roughly
 from textattack_hydra.networks.pretrained import load_pretrained
 from textattack_hydra.substitutes.words import Word
 
 MODEL = "distilbert/distilbert-base-uncased"
 # The text is read in passages of this many tokens, with a margin on each side, so the cost is linear.
 PASSAGE, MARGIN = 64, 12
+PASSAGES_AT_ONCE = 32  # each of their words holds a vector of the vocabulary's length
 
 
 class Expectation(NamedTuple):
@@ -25,6 +28,11 @@ class Expectation(NamedTuple):
     logit: float
     log_probability: float
     word_is_split: bool
+
+
+class _Question(NamedTuple):
+    passage: Tokens
+    places: tuple[tuple[int, Tokens], ...]  # each word's position in it, and its candidates
 
 
 class MaskedModel:
@@ -39,7 +47,8 @@ class MaskedModel:
         self._model, self.tokenizer = load_pretrained(AutoModelForMaskedLM, MODEL, device, purpose)
         self.device, self._token_ids = self._model.device, self.tokenizer.get_vocab()
         self.piece_vectors = self._model.get_input_embeddings().weight.detach().cpu().numpy()
-        self._layers = large_layers(self._model)
+        self.reader = PassageReader(self._model.distilbert, self.tokenizer.pad_token_id, self.device)
+        self._layers = large_layers(self._model.vocab_transform) + large_layers(self._model.vocab_projector)
 
     def expectations(
         self, text: str, candidates: Mapping[Word, Sequence[str]]
@@ -51,39 +60,49 @@ class MaskedModel:
         for word in candidates:
             position = bisect_right(ends, word.start)
             passages[position // PASSAGE][word] = position
-        found = {}
-        for number, positions in passages.items():
-            rows = self._logits(encoding["input_ids"], number * PASSAGE, list(positions.values()))
-            for (word, position), logits in zip(positions.items(), rows, strict=True):
-                known = [candidate for candidate in candidates[word] if candidate in self._token_ids]
-                chosen = logits[[self._token_ids[candidate] for candidate in known]].tolist()
-                total, is_split = logits.logsumexp(0).item(), ends[position] < word.end
-                found[word] = {
-                    candidate: Expectation(logit, logit - total, is_split)
-                    for candidate, logit in zip(known, chosen, strict=True)
-                }
-        return found
+        known = {word: [each for each in candidates[word] if each in self._token_ids] for word in candidates}
+        questions = [self._question(encoding["input_ids"], *passage, known) for passage in passages.items()]
+        answers = pooled(self._answer)(questions) if questions else []
+        return {
+            word: {
+                candidate: Expectation(logit, logit - total, ends[position] < word.end)
+                for candidate, logit in zip(known[word], logits, strict=True)
+            }
+            for positions, answer in zip(passages.values(), answers, strict=True)
+            for (word, position), (logits, total) in zip(positions.items(), answer, strict=True)
+        }
 
-    def _logits(self, ids: list[int], start: int, positions: list[int]) -> Iterator[torch.Tensor]:
-        first = max(0, start - MARGIN)
-        passage = [self.tokenizer.cls_token_id, *ids[first : start + PASSAGE + MARGIN]]
-        passage.append(self.tokenizer.sep_token_id)
-        states = self.states([passage])[0]
-        return iter(self.logits(states[[1 + position - first for position in positions]]))
+    def _question(
+        self, ids: list[int], number: int, positions: Mapping[Word, int], known: Mapping[Word, Sequence[str]]
+    ) -> _Question:
+        first, last = max(0, number * PASSAGE - MARGIN), (number + 1) * PASSAGE + MARGIN
+        passage = (self.tokenizer.cls_token_id, *ids[first:last], self.tokenizer.sep_token_id)
+        wanted = ([self._token_ids[candidate] for candidate in known[word]] for word in positions)
+        places = (1 + position - first for position in positions.values())
+        return _Question(passage, tuple(zip(places, map(tuple, wanted), strict=True)))
 
-    def states(self, passages: Sequence[Sequence[int]]) -> torch.Tensor:
-        """The last layer's vector for each token of these passages, padded to the longest."""
-        ids = pad_sequence([torch.tensor(passage) for passage in passages], batch_first=True).to(self.device)
-        lengths = torch.tensor([len(passage) for passage in passages], device=self.device)
-        mask = torch.arange(ids.shape[1], device=self.device) < lengths[:, None]
-        with fast_inference(self._layers):
-            return self._model.distilbert(ids, mask).last_hidden_state
+    @roughly(False)
+    def _answer(self, questions: list[_Question]) -> list[list[tuple[list[float], float]]]:
+        """For each place, its candidates' logits and the logarithm of the sum over all tokens.
+
+        Always in full precision, since runs that are compared must be offered the same substitutes.
+        """
+        distinct, answers = sorted(set(questions), key=lambda each: (len(each.passage), each)), {}
+        for start in range(0, len(distinct), PASSAGES_AT_ONCE):
+            batch = distinct[start : start + PASSAGES_AT_ONCE]
+            read = zip(batch, self.reader.read([question.passage for question in batch]), strict=True)
+            logits = self.logits(torch.stack([states[at] for each, states in read for at, _ in each.places]))
+            rows = zip(logits, logits.logsumexp(1).tolist(), strict=True)
+            for question in batch:
+                mine = zip(question.places, rows, strict=False)
+                answers[question] = [(row[list(ids)].tolist(), total) for (_, ids), (row, total) in mine]
+        return [answers[question] for question in questions]
 
     def logits(self, states: torch.Tensor) -> torch.Tensor:
         """The output layer is a third of the model, so only the wanted states go through it."""
         model = self._model
         with fast_inference(self._layers):
-            hidden = model.vocab_layer_norm(model.activation(model.vocab_transform(states)))
+            hidden = model.vocab_layer_norm(model.activation(model.vocab_transform(states.to(self.device))))
             return model.vocab_projector(hidden).cpu()
 
 

@@ -6,12 +6,12 @@ from functools import cache
 import torch
 from transformers import AutoModelForMaskedLM
 
-from textattack_hydra.networks.inference import check_device, fast_inference, large_layers, length_batches
+from textattack_hydra.networks.inference import check_device, fast_inference, large_layers
+from textattack_hydra.networks.passages import PassageReader
 from textattack_hydra.networks.pretrained import load_pretrained
 from textattack_hydra.validator.swaps import Swap
 
 MODEL = "FacebookAI/roberta-base"
-BATCH_SIZE = 32
 LONGEST_SIDE = 64  # tokens
 BEST_GUESSES = 30
 
@@ -25,7 +25,8 @@ class Cloze:
         self._model, self._tokenizer = load_pretrained(AutoModelForMaskedLM, MODEL, device, purpose)
         self._vectors = self._model.get_input_embeddings().weight.detach().cpu()
         self._centre = self._vectors.mean(0)
-        self._layers = large_layers(self._model)
+        self._reader = PassageReader(self._model.roberta, self._tokenizer.pad_token_id, self._device)
+        self._layers = large_layers(self._model.lm_head)
 
     def signals(self, swaps: Sequence[Swap]) -> list[dict[str, float]]:
         places = list(dict.fromkeys((swap.before, swap.after) for swap in swaps))
@@ -37,18 +38,12 @@ class Cloze:
         tokenizer = self._tokenizer
         lefts = [[tokenizer.cls_token_id, *self._ids(text.rstrip())[-LONGEST_SIDE:]] for text, _ in places]
         ids = [
-            [*left, tokenizer.mask_token_id, *self._ids(text)[:LONGEST_SIDE], tokenizer.sep_token_id]
+            (*left, tokenizer.mask_token_id, *self._ids(text)[:LONGEST_SIDE], tokenizer.sep_token_id)
             for left, (_, text) in zip(lefts, places, strict=True)
         ]
-        found: dict[int, torch.Tensor] = {}
+        masked = [states[len(left)] for left, states in zip(lefts, self._reader.recall(ids), strict=True)]
         with fast_inference(self._layers):
-            for batch in length_batches(list(map(len, ids)), BATCH_SIZE, self._device):
-                rows = [torch.tensor(ids[index], device=self._device) for index in batch]
-                padded = torch.nn.utils.rnn.pad_sequence(rows, True, tokenizer.pad_token_id)
-                states = self._model.roberta(padded, padded != tokenizer.pad_token_id).last_hidden_state
-                masked = states[range(len(batch)), [len(lefts[index]) for index in batch]]
-                found.update(zip(batch, self._model.lm_head(masked).log_softmax(-1).cpu(), strict=True))
-        return [found[index] for index in range(len(places))]
+            return list(self._model.lm_head(torch.stack(masked).to(self._device)).log_softmax(-1).cpu())
 
     def _compare(self, swap: Swap, guess: torch.Tensor) -> dict[str, float]:
         space = " " if swap.before[-1:].isspace() else ""

@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import torch
 
-from textattack_hydra.networks.inference import length_batches
 from textattack_hydra.substitutes.synonyms.masked_model import MaskedModel
 from textattack_hydra.validator.swaps import Swap
 
-BATCH_SIZE = 32
 LONGEST_FILLING = 16  # tokens
 LEAST_LOG_PROBABILITY = -20.0
 
@@ -46,16 +44,13 @@ def _passages(model: MaskedModel, swap: Swap) -> list[_Passage]:
 
 
 def _read(model: MaskedModel, passages: list[_Passage]) -> dict[_Passage, _Reading]:
-    ids = [sum(passage, ()) for passage in passages]
-    readings = {}
-    for batch in length_batches(list(map(len, ids)), BATCH_SIZE, model.device):
-        states = model.states([ids[index] for index in batch])
-        starts = [len(passages[index].before) for index in batch]
-        predictions = model.logits(states[range(len(batch)), starts]).log_softmax(-1)
-        for index, start, vectors, predicted in zip(batch, starts, states.cpu(), predictions, strict=True):
-            end = start + len(passages[index].filling)
-            others = torch.cat([vectors[:start], vectors[end : len(ids[index])]])
-            readings[passages[index]] = _Reading(predicted, vectors[start:end].mean(0), others)
+    states = model.reader.recall([sum(passage, ()) for passage in passages])
+    firsts = [vectors[len(passage.before)] for passage, vectors in zip(passages, states, strict=True)]
+    predictions, readings = model.logits(torch.stack(firsts)).log_softmax(-1), {}
+    for passage, vectors, predicted in zip(passages, states, predictions, strict=True):
+        start, end = len(passage.before), len(passage.before) + len(passage.filling)
+        others = torch.cat([vectors[:start], vectors[end:]])
+        readings[passage] = _Reading(predicted, vectors[start:end].mean(0), others)
     return readings
 
 

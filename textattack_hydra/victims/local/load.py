@@ -3,9 +3,7 @@
 Whatever takes a shortcut has an attribute `original`: a classifier that asks the object as it was given.
 """
 
-import copy
 import hashlib
-import warnings
 from os import PathLike
 from typing import Any
 
@@ -14,7 +12,7 @@ import transformers
 
 from textattack_hydra.defaults import DEFAULT_BATCH_SIZE
 from textattack_hydra.errors import SetupError
-from textattack_hydra.networks.inference import check_device, computes_bfloat16
+from textattack_hydra.networks.inference import check_device
 from textattack_hydra.victims.answers import Classifier
 from textattack_hydra.victims.local.estimator import EstimatorClassifier, from_estimator
 from textattack_hydra.victims.local.hugging_face.checkpoint import load_checkpoint
@@ -73,18 +71,6 @@ def without_needless_padding(wrapper: Any, batch_size: int) -> Any:
         if ignores_padding(wrapper.model, wrapper.tokenizer):
             return unwrapped(wrapper, batch_size)
     return wrapper
-
-
-def in_bfloat16(classifier: Classifier) -> TransformerClassifier:
-    if not isinstance(classifier, TransformerClassifier):
-        raise SetupError("--precision bf16 needs a Hugging Face model, given by its name or folder.")
-    if not computes_bfloat16(classifier.model.device):
-        warnings.warn("This processor has no bfloat16, so the search runs in full precision.", stacklevel=2)
-        return classifier
-    rough = copy.deepcopy(classifier.model).to(torch.bfloat16)
-    return TransformerClassifier(
-        rough, classifier.tokenizer, classifier.batch_size, classifier.max_length, classifier.original
-    )
 
 
 def model_fingerprint(model: Any, classifier: Classifier) -> str:

@@ -10,6 +10,7 @@ import torch
 
 from textattack_hydra.defaults import DEFAULT_BATCH_SIZE
 from textattack_hydra.networks.inference import fast_inference, large_layers, length_batches
+from textattack_hydra.networks.precision import in_bfloat16
 from textattack_hydra.victims.answers import Classifier, Input, victim_input
 from textattack_hydra.victims.local.hugging_face.first_token import first_token_only, last_products
 from textattack_hydra.victims.local.hugging_face.lengths import length_limit
@@ -96,6 +97,10 @@ class TransformerClassifier:
                 outputs.append(self.model(**{key: t.to(device) for key, t in tensors.items()}).logits)
                 order += batch
         return probabilities(torch.cat(outputs), self.multi_label)[np.argsort(order)]
+
+    def in_bfloat16(self) -> "TransformerClassifier":
+        rough = in_bfloat16(self.model)
+        return TransformerClassifier(rough, self.tokenizer, self.batch_size, self.max_length, self.original)
 
     @contextmanager
     def shortcuts(self) -> Iterator[None]:
