@@ -182,3 +182,12 @@ def test_a_full_disk_is_one_line(arguments, capsys):
     Path("out/table.md").symlink_to("/dev/full")
     assert main(["report", "out"]) == 3
     assert capsys.readouterr().err == "hydratext: [Errno 28] No space left on device\n"
+
+
+@pytest.mark.parametrize("command", ["audit", "compare", "harden", "table"])
+def test_help_starts_with_the_common_options(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    first, *groups = capsys.readouterr().out.partition("\noptions:\n")[2].split("\n\n")
+    assert all(f"  {option} " in first for option in ("--model", "--out", "--rows", "--budget"))
+    assert "--retries" in "".join(groups)

@@ -92,3 +92,14 @@ def test_the_headline_and_the_kinds_are_in_the_terminal_and_the_markdown(tmp_pat
         assert "synonyms not tested 0 of 4" in text
         assert "“synonyms” were not tested on any row" in text
         assert "“forms” were tested on only 1 of 4 attacked rows" in text
+
+
+@pytest.mark.parametrize(("name", "settings"), [("mine", {"own_edits": ["mine"]}), ("textattack:pwws", {})])
+def test_every_format_marks_an_attack_that_kept_its_own_edits(tmp_path, capsys, name, settings):
+    tabulate(tmp_path, [success(1), success(1, attack=name)], **settings)
+    latex = (tmp_path / "table.tex").read_text().replace(r"\textsuperscript{\ddag}", "‡")
+    for text in capsys.readouterr().out, (tmp_path / "table.md").read_text("utf-8"), latex:
+        assert f"{name}‡" in text
+        assert "hydratext‡" not in text
+        assert "‡ kept its own edits" in text
+    assert [row["own_edits"] for row in read_sheet(tmp_path / "table.csv")] == ["False", "True"]
