@@ -1,11 +1,14 @@
 import json
+import pickle
 import sys
 
 import pytest
+import torch
 from textattack.search_methods import BeamSearch
 
 from textattack_hydra import audit, compare
 from textattack_hydra.errors import SetupError
+from textattack_hydra.runs.scheduling.workers import _RemoteRunner
 from textattack_hydra.store.ledger import read_ledger
 from textattack_hydra.store.manifest import read_manifest
 from toys import TOY_OPTIONS, records_of, toy_scores, write_rows
@@ -102,3 +105,19 @@ def test_nothing_joins_an_audit_other_settings_or_another_builds_run(run, tmp_pa
     with pytest.raises(SetupError, match="pwws cannot join"):
         run("ls,pwws")
     assert list(run("ls")["attacks"]) == ["ls"]
+
+
+def test_a_worker_loads_an_attack_from_its_file_and_refuses_another(run, tmp_path, monkeypatch):
+    def on_one_worker(settings, plan, prints, jobs, total, ledger):
+        sent = pickle.loads(pickle.dumps((settings, plan, prints)))
+        records, _ = _RemoteRunner(*sent, torch.get_num_threads()).advance(list(jobs))
+        (tmp_path / "mine.py").write_text(MINE + "# edited\n")
+        refusal, _ = _RemoteRunner(*sent, torch.get_num_threads()).advance([])
+        assert "loaded another attack" in str(refusal)
+        return records
+
+    monkeypatch.setattr("textattack_hydra.runs.run.run_on_workers", on_one_worker)
+    monkeypatch.setattr("textattack_hydra.runs.scheduling.workers.SECONDS_A_CALL", 600)
+    run("mine.py:Mine", "here")
+    run("mine.py:Mine", workers=2)
+    assert records_of(tmp_path / "out") == records_of(tmp_path / "here")

@@ -197,9 +197,9 @@ def test_other_kinds_of_edit_and_pairs_work(attack_rows, edits):
 
 
 def test_edits_that_are_not_on_offer_are_no_success(attack_rows):
-    record = attack_rows(rows=ROWS[:1] + ROWS[4:5], attacks=[Cheat])[0]
-    assert (record["status"], record["adversarial"]) == ("error", None)
-    assert "edits that it may not make" in record["error"]
+    with pytest.warns(UserWarning, match="edits that it may not make"):
+        record = attack_rows(rows=ROWS[:1] + ROWS[4:5], attacks=[Cheat])[0]
+    assert (record["status"], record["adversarial"], record["queries"]) == ("failure", None, 2)
 
 
 def test_a_search_that_circles_is_ended(attack_rows, monkeypatch):

@@ -42,8 +42,8 @@ def write_roster(
     for label, size in sample.sizes.items():
         sizes[class_of(label) or label] += size
     try:
-        for number, (label, given) in answers_to(iter(waiting), victim, plan.labels):
-            entries[number].right = label == given
+        for number, (own, given) in answers_to(iter(waiting), victim, plan.labels):
+            entries[number].right = own == given
     finally:  # the answers that were paid for are kept for a resume
         roster = Roster(list(entries.values()), sizes, unwritten_options(settings))
         write_json(out / ROSTER, msgspec.to_builtins(roster))

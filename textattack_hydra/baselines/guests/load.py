@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from textattack import Attack
 from textattack.attack_recipes import AttackRecipe
@@ -56,7 +56,7 @@ def _entrant(name: str, given: Any, protect: Sequence[str]) -> Entrant:
     model, trial = CountedModel(), AttackedText(TRIAL_TEXT)
     if isinstance(given, type) and issubclass(given, AttackRecipe):
         with _without_warnings():
-            given = given.build(model)
+            given = cast(Any, given).build(model)
     elif isinstance(given, type) and issubclass(given, SearchMethod):
         given = given()
     if isinstance(given, Attack):

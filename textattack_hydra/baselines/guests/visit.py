@@ -1,6 +1,7 @@
 """A guest's search on one example. Whichever way it asks the model, the referee answers."""
 
 import logging
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
@@ -75,8 +76,13 @@ class Visit:
         if self._ending:  # even if the guest caught it
             raise self._ending
         spans = self._rules.edits(text)
-        if spans is None and trial.outcome.success and self.referee.success(None) is None:
-            raise ValueError("The attack's answer flips the model by edits that it may not make.")
+        # Not an error: those rows leave the figures, which would reward it.
+        if spans is None and trial.outcome.success:
+            warnings.warn(
+                "An attack answered with edits that it may not make, which do not count. To keep its own "
+                "edits, give a whole Attack.",
+                stacklevel=1,
+            )
         return spans or None
 
     def judge(self, texts: Sequence[AttackedText], is_answer: bool = False) -> list[Trial]:
