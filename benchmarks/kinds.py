@@ -12,10 +12,10 @@ from textattack.constraints import Constraint, PreTransformationConstraint
 
 from benchmarks.common import DISTILBERT, Remembering, averaging_encoder, parser, print_table
 from textattack_hydra import WordSwapTypos, audit
-from textattack_hydra.attack.algorithms import fast_at
 from textattack_hydra.attack.criterion import Task
 from textattack_hydra.attack.engine import SearchResult, attack_example
 from textattack_hydra.attack.example import Example
+from textattack_hydra.attack.fast import Fast
 from textattack_hydra.attack.gate import Gate
 from textattack_hydra.attack.slot_search import Kind, SlotSearch
 from textattack_hydra.baselines.guests.load import load_guest
@@ -110,7 +110,7 @@ def outcomes(model, rows, search, seed=0):
 
 def our_search(effort):
     kinds = [Kind(TYPOS.kind, TYPOS.slots, TYPOS.most_edits)]
-    return SlotSearch(fast_at(effort), kinds, CosineSimilarity(averaging_encoder()))
+    return SlotSearch(Fast(effort), kinds, CosineSimilarity(averaging_encoder()))
 
 
 def typos(options):

@@ -18,9 +18,10 @@ class Entry(NamedTuple):
     search_method: str | None = None  # the exports that TextAttack knows by this name
     recipe: str | None = None
     takes_effort: bool = False
+    learns: bool = False  # from one row for the next, which only a command can arrange
 
 
-_PAPER, _FAST = "attack.algorithms:paper", "attack.algorithms:fast_at"
+_PAPER, _FAST = "attack.algorithms:paper", "attack.fast:Fast"
 ATTACKS = {
     "hydratext": Entry("score", _PAPER, "HydraTextSearch", "HydraText"),
     "hydratext-decision": Entry("decision", _PAPER, recipe="HydraTextDecision"),
@@ -28,6 +29,8 @@ ATTACKS = {
     "hydratext-paper-decision": Entry("decision", recipe="HydraTextPaperDecision"),
     "hydratext-fast": Entry("score", _FAST, "FastSearch", "HydraTextFast", takes_effort=True),
     "hydratext-fast-decision": Entry("decision", _FAST, recipe="HydraTextFastDecision", takes_effort=True),
+    "hydratext-fast:learn": Entry("score", _FAST, takes_effort=True, learns=True),
+    "hydratext-fast-decision:learn": Entry("decision", _FAST, takes_effort=True, learns=True),
     "textfooler": Entry("score", "baselines.stock:textfooler"),
     "pwws": Entry("score", "baselines.stock:pwws"),
     "pso": Entry("score", "baselines.stock:pso"),
@@ -44,12 +47,17 @@ def runnable(*modes: Mode) -> list[str]:
 
 
 def default_attack(mode: Mode) -> str:
-    return next(name for name in runnable(mode) if ATTACKS[name].takes_effort)
+    return next(name for name in runnable(mode) if ATTACKS[name].learns)
+
+
+def learns(name: str) -> bool:
+    entry = ATTACKS.get(_without_effort(name)[0])
+    return entry is not None and entry.learns
 
 
 def look_up(name: str) -> tuple[Entry, str]:
-    """One of our own attacks, and what follows its colon."""
-    base, _, detail = name.partition(":")
+    """One of our own attacks, and the effort that follows its name."""
+    base, detail = _without_effort(name)
     names = runnable("score", "decision")
     if base not in names or (detail and not ATTACKS[base].takes_effort):
         raise SetupError(
@@ -57,6 +65,10 @@ def look_up(name: str) -> tuple[Entry, str]:
             "own, FILE.py:NAME."
         )
     return ATTACKS[base], detail
+
+
+def _without_effort(name: str) -> tuple[str, str]:
+    return (name, "") if name in ATTACKS else name.rpartition(":")[::2]
 
 
 def split_file(name: str) -> tuple[str, str] | None:

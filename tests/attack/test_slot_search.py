@@ -6,10 +6,11 @@ from random import Random
 
 import pytest
 
-from textattack_hydra.attack.algorithms import fast_at, paper
+from textattack_hydra.attack.algorithms import paper
 from textattack_hydra.attack.criterion import Task
 from textattack_hydra.attack.engine import SearchResult, attack_example
 from textattack_hydra.attack.example import Example
+from textattack_hydra.attack.fast import Fast
 from textattack_hydra.attack.gate import Gate
 from textattack_hydra.attack.slot_search import Kind, SlotSearch
 from textattack_hydra.commands.options import AUDIT_DEFAULTS, with_defaults
@@ -35,7 +36,7 @@ def weighing(weights, bias):
 
 def attack(text, model, source=ALL, mode="score", budget=400, rate=0.25, algorithm=None):
     kinds = [Kind(part.kind, part.slots, part.most_edits) for part in source.parts]
-    search = SlotSearch(algorithm or fast_at("medium"), kinds, toy_similarity)
+    search = SlotSearch(algorithm or Fast("medium"), kinds, toy_similarity)
     gate = Gate(Victim.of(model, ["no", "yes"]), budget)
     return attack_example(Example((text,), "yes"), Task(mode), gate, search, rate, 0), gate
 

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textattack_hydra.evolution.belief import Prior
-from textattack_hydra.evolution.fast import EFFORTS, fast_search
+from textattack_hydra.evolution.effort import EFFORTS
+from textattack_hydra.evolution.fast import fast_search
 from textattack_hydra.evolution.hydra import hydra_search
 from textattack_hydra.evolution.population import Population
 from textattack_hydra.evolution.problem import Outcome

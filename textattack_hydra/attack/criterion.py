@@ -39,6 +39,11 @@ class Criterion:
             return Stop.ALREADY_AT_TARGET
         return None if _is(self.original, self.label) else Stop.MISCLASSIFIED
 
+    @property
+    def to_lose(self) -> list[str]:
+        """The classes that an edit should weaken."""
+        return [self.label]
+
     def is_answer(self, answer: Answer) -> bool:
         if self.knows_classes:
             return answer.label is not None

@@ -18,6 +18,10 @@ class Example(NamedTuple):
     def text(self) -> str:
         return self.texts[self.field]
 
+    @property
+    def others(self) -> list[str]:
+        return [text for place, text in enumerate(self.texts) if place != self.field % len(self.texts)]
+
     def edited(self, spans: Iterable[Span]) -> tuple[str, ...]:
         """All the texts, rebuilt from the original in one step, so that positions never shift."""
         texts = list(self.texts)

@@ -26,6 +26,10 @@ class SetCriterion(Criterion):
             return Stop.OTHER_CLASS
         return Stop.MISCLASSIFIED if self.flips(self.original) else None
 
+    @property
+    def to_lose(self) -> list[str]:
+        return members(self.label) if self.evade is None else [self.evade]
+
     def flips(self, answer: Answer) -> bool:
         if answer.label is None:
             return False

@@ -60,6 +60,10 @@ class TextProblem:
         }
 
     @property
+    def is_constrained(self) -> bool:
+        return self._allows is not None
+
+    @property
     def banned(self) -> list[tuple[int, int]]:
         return [self._places[span] for span in self.referee.reader.banned if span in self._places]
 

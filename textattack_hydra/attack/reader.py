@@ -53,10 +53,7 @@ class Reader:
 
     def __init__(self, validation: Validation, example: Example, label: str) -> None:
         self._validation, self._text, self._label = validation, example.text, label
-        others = [
-            text for place, text in enumerate(example.texts) if place != example.field % len(example.texts)
-        ]
-        self._context = " ".join(others) if others else None
+        self._context = " ".join(example.others) if example.others else None
         self._rates = validation.rate is not None and is_english(example.text)
         self._chances: dict[Spans, float] = {}
         self._approved: set[Spans] = set()

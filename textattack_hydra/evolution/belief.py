@@ -44,10 +44,24 @@ class Prior(NamedTuple):
     kinds: np.ndarray | None = None
     quotas: np.ndarray | None = None
 
+    unit: float = 1.0  # how many times larger this victim's effects on a score are than the usual
+
     def take(self, edits: np.ndarray) -> "Prior":
         return self._replace(
-            **{name: each[edits] for name, each in self._asdict().items() if each is not None}
+            **{name: each[edits] for name, each in self._asdict().items() if isinstance(each, np.ndarray)}
         )
+
+
+class Evidence(NamedTuple):
+    """The answers as a belief has read them, in units of the text's own typical effect."""
+
+    edits: list[tuple[int, int] | None]  # the position and choice of each that was tried; None for a push
+    prior: Prior  # of those
+    asked: np.ndarray  # a row of zeros and ones for each answer
+    shifts: np.ndarray  # from the original's margin
+    variances: np.ndarray
+    offset_variance: float
+    unit: float
 
 
 class Posterior(NamedTuple):
@@ -135,6 +149,19 @@ class Belief(ABC):
             offset, offset_left, mean, variance, deviation, with_offset, explained, importance, trend
         )
         self._reweigh(inverse @ asked, inverse @ local, residuals)
+
+    def evidence(self) -> Evidence:
+        """Against the class that was closest to the original's."""
+        self.fit(1, focus=())
+        offsets, margins, variances = self._observed_margins(())
+        tried, closest, size = np.flatnonzero(self._asked.any(axis=0)), offsets.argmax(), np.sqrt(self.scale)
+        prior = self.prior.take(tried)
+        pairs = zip(prior.positions.tolist(), prior.choices.tolist(), strict=True)
+        edits = [(position, choice) if choice else None for position, choice in pairs]
+        shifts = (margins[:, closest] - offsets[closest]) / size
+        return Evidence(
+            edits, prior, self._asked[:, tried], shifts, variances, self.offset_variance, prior.unit * size
+        )
 
     def covariance_with(self, edits: Sequence[int]) -> np.ndarray:
         """Of each effect with the margin of the solution that has these edits."""

@@ -1,8 +1,7 @@
 """The fast search: the paper's population and moves, steered by a belief about each edit's effect."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count as generations
 from itertools import islice, zip_longest
 from random import Random
@@ -10,50 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textattack_hydra.evolution.belief import Belief, Prior
+from textattack_hydra.evolution.belief import Belief, Evidence, Prior
+from textattack_hydra.evolution.effort import WITH_LABELS, WITH_PUSHES, WITH_SCORES, Effort, Tactics
 from textattack_hydra.evolution.population import Population
 from textattack_hydra.evolution.problem import Outcome, Problem
 from textattack_hydra.evolution.proposals import Bet, Edits, Proposer
+from textattack_hydra.evolution.pushing import Push, Pusher, with_steps
 from textattack_hydra.evolution.scores_and_labels import LabelBelief, ScoreBelief
 from textattack_hydra.evolution.solutions import (
     Solution,
     assign,
     changed_positions,
     count,
+    count_up_to,
     mutate,
     neighbours,
 )
 from textattack_hydra.stops import Stop
-
-
-class Effort(NamedTuple):
-    patience: float
-    polish: int  # exchanges tried for the sake of similarity
-    wander: float = 0  # blind offspring to wait for, for each edit
-    proves: bool = False  # whether to try every single edit, once two are known to do
-    longest_wait: float = math.inf  # in queries, whatever the odds
-    least_odds: float = -math.inf  # that end a search with scores, if only positions matter to the victim
-    tests_groups: bool = True  # with scores; it pays only where most edits do next to nothing
-
-
-class Tactics(NamedTuple):
-    # Queries to wait, for each unit of odds above HOPELESS and of the root of the number of edits.
-    wait_for_first: float
-    wait_for_smaller: float
-    # What a generation does, in turn, while no flip is likely: test edits in groups of this size, or for 0,
-    # try solutions near the boundary.
-    turns: tuple[int, ...]
-    turns_before_any_flip: tuple[int, ...]
-
-
-EFFORTS = {
-    "low": Effort(0.3, 0),
-    "medium": Effort(1, 2),
-    "high": Effort(2, 5),
-    "max": Effort(3, 8, wander=1.25, proves=True),
-}
-WITH_SCORES = Tactics(6, 0.8, (3,), (3,))
-WITH_LABELS = Tactics(25, 5, (0, 4, 1, 4), (0, 0, 0, 4))
 
 MOST_EDITS = 1500  # the belief's memory grows with their number squared
 ANSWERS_A_FIT = 20  # each so many answers add one more offspring to a generation
@@ -63,6 +35,8 @@ HOPELESS = -8.0
 LEAST_WAIT = 2  # queries, before the odds may end a search
 REPEAT = 0.2  # what a generation without new offspring counts for, so that a small space ends
 WARM_UP = 8  # generations without a flip, after which the prior is trusted less
+PLAIN_TRIES = 4  # before a push is looked for, since many texts flip at once
+FEW_SOLUTIONS = 60  # asking about them all is as quick as pushing
 
 
 class Hearsay(NamedTuple):
@@ -79,11 +53,16 @@ def fast_search(
     prior: Prior,
     effort: Effort,
     hearsay: Hearsay = Hearsay(),  # noqa: B008
+    push: Push | None = None,
+    teach: Callable[[Evidence], None] | None = None,
 ) -> Stop:
-    """Evolve the population, and say why the search stopped."""
-    return _Search(problem, population, np.random.default_rng(rng.getrandbits(64)), prior, effort).run(
-        hearsay
-    )
+    """Evolve the population, and say why the search stopped. `teach` is called however it ends."""
+    search = _Search(problem, population, np.random.default_rng(rng.getrandbits(64)), prior, effort)
+    try:
+        return search.run(hearsay, push)
+    finally:
+        if teach and search.belief and search.belief.tried.any():
+            teach(search.belief.evidence())
 
 
 class _Search:
@@ -91,7 +70,7 @@ class _Search:
         self, problem: Problem, population: Population, rng: np.random.Generator, prior: Prior, effort: Effort
     ) -> None:
         self.problem, self.population, self.rng, self.effort = problem, population, rng, effort
-        self.start, self.prior = population.best, prior
+        self.start, self.prior = population.members[0], prior
         promise = np.argsort(-prior.mean - 2 * prior.spread, kind="stable").tolist()
         allowed = (edit for edit in promise if problem.allows(self._solution((edit,))))
         self.prior = prior.take(np.array(sorted(islice(allowed, MOST_EDITS)), dtype=int))
@@ -102,6 +81,8 @@ class _Search:
         self.is_flat = True  # whether the scores have yet to move
         self.allowed_size = len(problem.sizes)
         self.choices_matter = False
+        self.belief: Belief | None = None
+        self.pusher: Pusher | None = None
 
     @property
     def fewest(self) -> float:
@@ -109,17 +90,17 @@ class _Search:
         best = self.population.best
         return best.edits if best.outcome.success else math.inf
 
-    def run(self, hearsay: Hearsay) -> Stop:
+    def run(self, hearsay: Hearsay, push: Push | None) -> Stop:
         if not len(self.prior.mean):
             return Stop.NO_SUBSTITUTES
         belief: Belief | None = None
         self.is_flat = not hearsay.scores_move
         if margins := self.start.outcome.margins:
-            self._recall(belief := ScoreBelief(self.prior, margins), hearsay)
-            self._shrink(belief, WITH_SCORES)
+            self._shrink(belief := ScoreBelief(self.prior, margins), hearsay, WITH_SCORES)
         if belief is None or self.is_flat:  # rounded scores may hide everything but the flip
-            self._recall(belief := LabelBelief(self.prior), hearsay)
-            self._shrink(belief, WITH_LABELS)
+            belief = LabelBelief(with_steps(self.prior) if push else self.prior)
+            self.pusher = Pusher(push, belief) if push else None
+            self._shrink(belief, hearsay, WITH_LABELS)
         else:
             self._wander(belief)
         if self.fewest > self.problem.cap:
@@ -127,7 +108,7 @@ class _Search:
         if self.effort.proves and self.fewest == 2:
             self._try_every_single_edit()
         self._polish(belief)
-        return Stop.PROVEN_MINIMAL if self._is_minimal() else Stop.CONVERGED
+        return Stop.PROVEN_MINIMAL if self._has_tried_all(self.population.best.edits - 1) else Stop.CONVERGED
 
     def _recall(self, belief: Belief, hearsay: Hearsay) -> None:
         for done, (solution, outcome) in enumerate(hearsay.answers):
@@ -141,15 +122,17 @@ class _Search:
             else:  # it can be no answer, but it says as much about its edits
                 belief.observe(edits, outcome)
 
-    def _shrink(self, belief: Belief, tactics: Tactics) -> None:
+    def _shrink(self, belief: Belief, hearsay: Hearsay, tactics: Tactics) -> None:
         """Look for a success, and then for a smaller one, until the odds no longer justify the wait."""
+        self.belief = belief
+        self._recall(belief, hearsay)
         proposer, waited = Proposer(belief, self.seen, self.rng), 0
         for generation in generations():
             if (fewest := self.fewest) == 1:
                 return
             size = int(min(fewest - 1, self.problem.cap, self.allowed_size))
             self._ban(belief)
-            if belief.banned.all():
+            if belief.banned.all() or self._has_tried_all(int(min(fewest - 1, self.problem.cap))):
                 return
             members = [
                 tuple(edit for edit in self.asked[member.solution] if not belief.banned[edit])
@@ -158,15 +141,15 @@ class _Search:
             belief.fit(size, focus=[edits for edits in members if len(edits) <= size + 1][-1])
             bets = proposer.bets(size, members[-3:])
             odds = bets[0].odds if bets else -math.inf
-            wait = tactics.wait_for_smaller if fewest <= self.problem.cap else tactics.wait_for_first
-            wait = self.effort.patience * wait * math.sqrt(len(belief.tried)) * max(odds - HOPELESS, 1)
-            if waited > min(wait, self.effort.longest_wait):
+            pusher = self._pusher_for(size) if odds <= UNLIKELY else None
+            if waited > self._wait(WITH_PUSHES if pusher and pusher.is_telling else tactics, odds):
                 return
             is_lost = waited >= LEAST_WAIT and tactics is WITH_SCORES and odds < self.effort.least_odds
             if is_lost and not self._choices_matter(belief):
                 return
 
-            turns = tactics.turns if fewest < math.inf else tactics.turns_before_any_flip
+            now = WITH_PUSHES if pusher else tactics
+            turns = now.turns if fewest < math.inf else now.turns_before_any_flip
             group = 1 if odds > UNLIKELY else turns[generation % len(turns)]
             if tactics is WITH_SCORES and not self.effort.tests_groups:
                 group = 1
@@ -175,8 +158,29 @@ class _Search:
                 offspring = _broods(proposer, bets[: min(many, PARENTS_A_GENERATION)], group)
             else:
                 offspring = (self._explore(proposer, generation, bool(bets)) for _ in range(many))
-            self._ask([edits for edits in dict.fromkeys(islice(offspring, many)) if edits], belief)
+            chosen = [edits for edits in dict.fromkeys(islice(offspring, many)) if edits]
+            self._ask(self._ask_pushed(chosen, pusher) if pusher else chosen, belief)
             waited = 0 if self.fewest < fewest else waited + many
+
+    def _wait(self, tactics: Tactics, odds: float) -> float:
+        has_success, effort = self.fewest <= self.problem.cap, self.effort
+        wait = tactics.wait_for_smaller if has_success else tactics.wait_for_first * effort.share_for_first
+        wait *= effort.patience * math.sqrt(len(self.prior.mean)) * max(odds - HOPELESS, 1)
+        return min(wait, effort.longest_wait)
+
+    def _pusher_for(self, size: int) -> Pusher | None:
+        is_due = self.pusher and self.pusher.is_ready is None and len(self.seen) > PLAIN_TRIES
+        if self.pusher and is_due and count_up_to(size, self.problem.sizes, FEW_SOLUTIONS) > FEW_SOLUTIONS:
+            self.pusher.get_ready()
+        return self.pusher if self.pusher and self.pusher.is_ready else None
+
+    def _ask_pushed(self, offspring: list[Edits], pusher: Pusher) -> list[Edits]:
+        """Returns those that need no push."""
+        solutions = {edits: self._solution(edits) for edits in offspring}
+        steps = {edits: pusher.steps_for(edits, solution) for edits, solution in solutions.items()}
+        pushed = [edits for edits in offspring if steps[edits] and self.problem.allows(solutions[edits])]
+        pusher.ask([(edits, solutions[edits], steps[edits]) for edits in pushed])
+        return [edits for edits in offspring if edits not in pushed]
 
     def _choices_matter(self, belief: Belief) -> bool:
         """Whether a second choice at the most promising position gets another answer than the first.
@@ -199,6 +203,9 @@ class _Search:
 
     def _explore(self, proposer: Proposer, generation: int, has_bets: bool) -> Edits | None:
         size = self.allowed_size
+        if self.pusher and self.pusher.is_ready:  # no need for more edits than a success may have
+            size = int(min(size, self.fewest, self.problem.cap))
+            return proposer.near_boundary(size, daring=1 if self.fewest == math.inf else 0.6)
         if self.fewest < math.inf and has_bets:
             return proposer.near_boundary(size, daring=0.25)
         if generation <= WARM_UP:
@@ -252,14 +259,10 @@ class _Search:
             if self.population.could_admit(self._solution(exchanges[0])):
                 self._ask(exchanges[:1], belief)
 
-    def _is_minimal(self) -> bool:
-        """Whether every solution with fewer edits than the success is known to fail."""
-        totals = [1] + [0] * (self.population.best.edits - 1)  # how many solutions there are of each size
-        for substitutes in self.problem.sizes:
-            for size in range(len(totals) - 1, 0, -1):
-                totals[size] += totals[size - 1] * substitutes
-        known = Counter(map(count, self.asked))
-        return all(known[size] == total for size, total in enumerate(totals))
+    def _has_tried_all(self, size: int) -> bool:
+        """Whether every solution of up to so many edits has been asked about."""
+        total = count_up_to(size, self.problem.sizes, len(self.asked))
+        return total <= len(self.asked) and total == sum(count(each) <= size for each in self.asked)
 
     def _solution(self, edits: Edits) -> Solution:
         solution = self.start.solution

@@ -26,7 +26,7 @@ class ScoreBelief(Belief):
     def __init__(self, prior: Prior, original: Sequence[float]) -> None:
         super().__init__(prior)
         self._rivals = np.argsort(original)[-RIVALS:]
-        self._unit = np.sqrt(UNIT_GROWTH * abs(max(original))) + UNIT_FLOOR
+        self._unit = prior.unit * (np.sqrt(UNIT_GROWTH * abs(max(original))) + UNIT_FLOOR)
         self._margins = self._in_units(original)  # the original's, and then each answer's
 
     def observe(self, edits: Sequence[int], outcome: Outcome) -> None:

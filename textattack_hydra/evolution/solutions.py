@@ -16,6 +16,17 @@ def count(solution: Solution) -> int:
     return len(solution) - solution.count(0)
 
 
+def count_up_to(edits: int, sizes: Sequence[int], enough: int) -> int:
+    """How many solutions have at most so many edits. It stops counting once there are more than `enough`."""
+    totals = [1] + [0] * edits  # of each size
+    for substitutes in sizes:
+        for size in range(edits, 0, -1):
+            totals[size] += totals[size - 1] * substitutes
+        if sum(totals) > enough:
+            break
+    return sum(totals)
+
+
 def changed_positions(solution: Solution) -> list[int]:
     return [position for position, choice in enumerate(solution) if choice]
 

@@ -10,6 +10,7 @@ from textattack.transformations import Transformation
 
 from textattack_hydra.attack import algorithms
 from textattack_hydra.attack.engine import attack_example
+from textattack_hydra.attack.fast import Fast
 from textattack_hydra.attack.problem import Algorithm
 from textattack_hydra.attack.reader import open_validation
 from textattack_hydra.attack.slot_search import Kind, SlotSearch
@@ -131,7 +132,7 @@ class FastSearch(SolutionSearch):
 
     def __init__(self, *args: Any, effort: str = "medium", **options: Any) -> None:
         super().__init__(*args, **options)
-        self.effort, self.algorithm = effort, algorithms.fast_at(effort)
+        self.effort, self.algorithm = effort, Fast(effort)
 
     def extra_repr_keys(self) -> list[str]:
         return ["effort", *super().extra_repr_keys()]

@@ -20,7 +20,7 @@ from textattack_hydra.victims.hosted.options import RemoteOptions
 
 HOSTED = {entry.name for entry in fields(RemoteOptions)} - {"classes"}
 # These say how to ask and read the model, so they may change with it.
-OF_THE_MODEL = HOSTED | {"classes", "label_map", "multi_label", "threshold"}
+OF_THE_MODEL = HOSTED | {"classes", "label_map", "multi_label", "threshold", "learn_from"}
 
 
 def unwritten_options(settings: Settings) -> list[str]:
@@ -65,7 +65,7 @@ class Earlier:
         carried = {
             name: value
             for name, value in recorded.items()
-            if name in defaults and name not in self._unwritten
+            if name in defaults and name not in (*self._unwritten, "learn_from")
         }
         settings = Settings.of(data, model, [attack] if attack else recorded["attacks"], **carried | given)
         needed = [name for name in self._unwritten if settings.is_hosted or name not in HOSTED]

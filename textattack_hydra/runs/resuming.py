@@ -8,16 +8,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from textattack_hydra.catalogue import learns
 from textattack_hydra.errors import SetupError
 from textattack_hydra.runs.checks.setup import Plan
 from textattack_hydra.runs.checks.watch import changed_among, replays
+from textattack_hydra.runs.settings import Settings
+from textattack_hydra.store.folder import earlier_manifest
 from textattack_hydra.store.manifest import Manifest
 from textattack_hydra.store.records import read_records
 from textattack_hydra.victims.answers import Answer
 from textattack_hydra.victims.victim import Victim
 
 PACKAGE = Path(__file__).parents[1]
-DECIDING_FOLDERS = ("attack", "baselines", "evolution", "substitutes", "validator", "victims")
+DECIDING_FOLDERS = ("attack", "baselines", "evolution", "learning", "substitutes", "validator", "victims")
 
 
 @cache
@@ -40,6 +43,16 @@ def table_fingerprint(substitutes: Any) -> str:
 
 def is_by_this_package(manifest: Manifest) -> bool:
     return manifest.fingerprints.get("package") == package_fingerprint()
+
+
+def with_the_default_of_its_day(settings: Settings, out: Path) -> Settings:
+    """The same command still finds its work done in a folder from before the default attack learnt."""
+    if (earlier := earlier_manifest(out)) and not is_by_this_package(earlier):
+        then = earlier.settings["attacks"]
+        now = [f"{name}:learn" for name in then]
+        if all(map(learns, now)) and list(settings.attacks or now) == now and not settings.adds_attacks:
+            return replace(settings, attacks=then)
+    return settings
 
 
 def refuse_another_package(out: Path, earlier: Manifest) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +20,14 @@ from textattack_hydra.runs.entrants import guest_prints, loaded_prints, open_gue
 from textattack_hydra.runs.loading import open_substitutes, open_victim
 from textattack_hydra.runs.roster import keep_baseline
 from textattack_hydra.runs.sample import Sample
-from textattack_hydra.runs.scheduling.runner import Job, Runner
+from textattack_hydra.runs.scheduling.runner import Runner
+from textattack_hydra.runs.scheduling.waves import Waves
 from textattack_hydra.runs.scheduling.workers import run_on_workers
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.store.decisions import add_decisions, decided, read_decisions
 from textattack_hydra.store.folder import Results, earlier_manifest, locked
 from textattack_hydra.store.ledger import keeping
+from textattack_hydra.store.lessons import LESSONS
 from textattack_hydra.store.manifest import MANIFEST, Manifest, read_manifest
 from textattack_hydra.store.records import Record
 from textattack_hydra.store.roster import ROSTER
@@ -47,8 +48,10 @@ def attack_sample(
     ledger: Ledger,
     afterwards: Callable[[Plan, Victim], None] | None = None,
     gates: bool = False,
+    learn_from: Path | None = None,
 ) -> None:
-    """`gates`: whether the records are to decide a gate."""
+    """`gates`: whether the records are to decide a gate. `learn_from`: a run to take lessons from."""
+    settings = resuming.with_the_default_of_its_day(settings, out)
     described = settings.describe() | ({"attacks": list(settings.attacks)} if settings.attacks else {})
     # An audit's verdict is about its one attack.
     free = ("attacks", "own_edits", "mode") if settings.adds_attacks and not (out / ROSTER).exists() else ()
@@ -58,7 +61,12 @@ def attack_sample(
         "baseline": sample.baseline.fingerprint if sample.baseline else "none",
     }
     given = Decisions.read(settings.decisions) if settings.decisions else Decisions()
+    if settings.learn_from and not learn_from:
+        learn_from = Path(settings.learn_from).expanduser()
+        if not (learn_from / LESSONS).is_file() and not earlier_manifest(out):
+            raise SetupError(f"--learn-from {learn_from} is not the folder of a run that learnt.")
     if sample.baseline:
+        learn_from = learn_from or sample.baseline.folder
         sample.baseline.refuse_other_substitutes(prints["substitutes"])
         given = sample.baseline.decisions.then(read_decisions(out)).then(given)
     with ExitStack() as held:
@@ -98,7 +106,7 @@ def attack_sample(
             # Replaying a few texts cannot show that a model whose weights are out of sight still resists all.
             if gates and earlier and "weights" not in prints and resuming.is_finished(out, earlier):
                 Results(out).drop(lambda record: record.status == "failure")
-            _attack_the_rest(settings, sample, Results(out), runner, loaded, ledger)
+            _attack_the_rest(settings, sample, out, runner, loaded, ledger, learn_from)
         if afterwards:
             afterwards(checked.plan, victim)
 
@@ -106,24 +114,20 @@ def attack_sample(
 def _attack_the_rest(
     settings: Settings,
     sample: Sample,
-    results: Results,
+    out: Path,
     runner: Runner,
     prints: dict[str, str],
     ledger: Ledger,
+    learn_from: Path | None,
 ) -> None:
-    attacks = runner.plan.attacks
+    attacks, results = runner.plan.attacks, Results(out)
     results.drop(
         lambda record: record.attack in attacks and decided(record, runner.plan.decisions).is_retried
     )
     total, done = len(sample) * len(attacks), sum(name in attacks for _, name in results.done)
-    jobs = (
-        Job(row, name, sample.earlier.get(row.number))
-        for row in sample
-        for name in attacks
-        if (row.number, name) not in results.done
-    )
     if done == total:
         return
+    jobs = Waves(sample, runner.plan, results.done, out, learn_from)
     if settings.uses_ray:
         records = run_on_workers(settings, runner.plan, prints, jobs, total - done, ledger)
     else:
@@ -131,19 +135,19 @@ def _attack_the_rest(
     pause = 1 if sys.stderr.isatty() else SECONDS_A_LOG_LINE
     bar = {"total": total, "initial": done, "smoothing": 0, "mininterval": pause}
     try:
-        results.add(tqdm(records, unit="example", disable=settings.quiet, **bar))
+        results.add(tqdm(map(jobs.note, records), unit="example", disable=settings.quiet, **bar))
     except ModelChanged as change:
         doubted = set(change.doubted)
         results.drop(lambda record: record.key in doubted)
         raise
 
 
-def _run_here(runner: Runner, jobs: Iterator[Job], settings: Settings, ledger: Ledger) -> Iterator[Record]:
+def _run_here(runner: Runner, jobs: Waves, settings: Settings, ledger: Ledger) -> Iterator[Record]:
     while True:
         # Near a cap on the run's queries, finishing a few examples is better than starting many.
         affordable = ledger.allowance - ledger.spent
         width = int(min(settings.in_flight, max(1, affordable / min(settings.budget, QUERIES_AN_EXAMPLE))))
-        new = list(islice(jobs, max(0, width - len(runner))))
+        new = jobs.take(max(0, width - len(runner)))
         if not new and not len(runner):
             return runner.watch.look()
         try:

@@ -86,6 +86,10 @@ class Sample:
     def __iter__(self) -> Iterator[Row]:
         return self._numbered(self._drawn)
 
+    def wider(self, count: int) -> list[Row]:
+        """A fair sample of so many rows, whether they are attacked or not."""
+        return heapq.nsmallest(count, self._eligible(self.rows), key=self._rank)
+
     def with_further(self, count: int | None) -> Iterator[Row]:
         """The sample and so many more rows, by default enough to judge each class. Or the baseline's rows."""
         if self.baseline:

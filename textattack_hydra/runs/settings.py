@@ -68,6 +68,9 @@ class AttackOptions:
         MAX_MODIFICATION_RATE, "largest share of words that a success may change"
     )
     effort: str = option("medium", "of the fast search: low, medium, high or max")
+    learn_from: str | None = option(
+        None, "earlier run on a like model, whose lessons a learning attack starts from"
+    )
     protect: Sequence[str] = option((), "words, phrases or /patterns/ that stay unchanged")
     time_limit: float | None = option(None, "most seconds an example", least=0)
     seed: int = option(0, "decides the rows and every random choice")

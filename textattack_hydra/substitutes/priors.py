@@ -5,8 +5,9 @@ MiniLM every substitution gets the same guess, and the search learns from the vi
 """
 
 import warnings
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ FIRST_WORD = 1990  # from about here, the vocabulary runs from the commonest wor
 # Conventions, not fitted, that turn the logarithm of a word's rank into its rarity.
 LEAST_RANK, MIDDLE_LOG_RANK, MOST_LOG_RANK, LOG_RANK_STEP = 10, 8.5, 12.5, 1.5
 SPLIT_LOG_RANK, LOG_RANK_PER_PIECE = 9.8, 0.5  # a word in pieces is rarer than any whole one
+COMMON_WORDS, PASSAGE_WORDS, TOPICS = 10_000, 40, 3
 COMMON = 5  # on the Zipf scale: the commoner a word is than this, the less it says
 # Set by judgement, for the edits that hide a word from the model: typos and lookalikes.
 HIDDEN_COMMONNESS, HIDDEN_CHARGE, HIDDEN_CLOSENESS, HIDDEN_SIZE, HIDDEN_MEAN = -0.5, 0.15, -0.45, 2.5, 0.5
@@ -65,22 +67,30 @@ class _Vocabulary:
         self._tokenizer = encoder.tokenizer
         self._table = encoder.model.get_input_embeddings().weight.detach().numpy()
         praise, blame = (self.describe(words.split())[0].mean(axis=0) for words in (PRAISE, BLAME))
-        self._axis = praise - blame
-        valences = unit(self._table[FIRST_WORD:]) @ self._axis
+        self.axis = praise - blame
+        valences = unit(self._table[FIRST_WORD:]) @ self.axis
         self._neutral, self._deviation = valences.mean(), valences.std()
+        self.middle = unit(self._table[FIRST_WORD:]).mean(axis=0)
+
+    @cached_property
+    def common(self) -> tuple[list[str], np.ndarray]:
+        tokens = self._tokenizer.convert_ids_to_tokens(range(FIRST_WORD, FIRST_WORD + COMMON_WORDS))
+        words = [token for token in tokens if token.isalpha() and len(token) > 2]
+        return words, unit(self.describe(words)[0] - self.middle)
 
     def describe(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Each word's unit vector, and its rarity from about -2 to 2."""
         encoded = self._tokenizer(list(words), add_special_tokens=False)["input_ids"]
         pieces = [ids or [self._tokenizer.unk_token_id] for ids in encoded]
-        vectors = unit(np.array([self._table[ids].sum(axis=0) for ids in pieces]))
+        starts = np.cumsum([0, *map(len, pieces[:-1])])
+        vectors = unit(np.add.reduceat(self._table[[piece for ids in pieces for piece in ids]], starts))
         whole = np.log([max(ids[0] - FIRST_WORD, LEAST_RANK) for ids in pieces])
         counts = np.array([len(ids) for ids in pieces])
         log_ranks = np.where(counts == 1, whole, SPLIT_LOG_RANK + LOG_RANK_PER_PIECE * counts)
         return vectors, (np.minimum(log_ranks, MOST_LOG_RANK) - MIDDLE_LOG_RANK) / LOG_RANK_STEP
 
     def valence(self, vectors: np.ndarray) -> np.ndarray:
-        return (vectors @ self._axis - self._neutral) / self._deviation
+        return (vectors @ self.axis - self._neutral) / self._deviation
 
 
 @cache
@@ -99,6 +109,22 @@ def _vocabulary() -> _Vocabulary | None:
 def load_priors() -> bool:
     """Whether the guesses tell one substitution from another."""
     return _vocabulary() is not None
+
+
+def describe_words(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Unit vectors about the vocabulary's middle, and rarities. Without MiniLM, no word is like another."""
+    if (vocabulary := _vocabulary()) is None:
+        return np.zeros((len(words), 0), dtype=np.float32), np.zeros(len(words))
+    vectors, rarity = vocabulary.describe([*words, "."])  # the tokeniser refuses an empty list
+    return unit(vectors[:-1] - vocabulary.middle), rarity[:-1]
+
+
+def stock_passages(rng: Random) -> Iterator[list[str]]:
+    """Common words that may speak for one class: praise, blame, and then those around words drawn by lot."""
+    if (vocabulary := _vocabulary()) is not None:
+        words, vectors = vocabulary.common
+        for aim in [vocabulary.axis, -vocabulary.axis, *vectors[rng.sample(range(len(words)), TOPICS)]]:
+            yield [words[place] for place in np.argsort(-(vectors @ aim))[:PASSAGE_WORDS]]
 
 
 def guess_effects(

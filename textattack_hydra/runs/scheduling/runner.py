@@ -7,16 +7,20 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from textattack_hydra.attack.engine import Finding, Search, attack_example
 from textattack_hydra.attack.entrant import Entrant
 from textattack_hydra.attack.example import Example
+from textattack_hydra.attack.fast import Fast
 from textattack_hydra.attack.gate import Gate
+from textattack_hydra.attack.learner import Learner
 from textattack_hydra.attack.reader import open_validation
 from textattack_hydra.attack.slot_search import Kind, SlotSearch
 from textattack_hydra.edits import spans_of
 from textattack_hydra.errors import RunHalted, SetupError, VictimError
+from textattack_hydra.learning.lessons import Lesson
+from textattack_hydra.learning.sketch import Sketch
 from textattack_hydra.messages import printable
 from textattack_hydra.networks.encoders import CosineSimilarity, load_encoder
 from textattack_hydra.networks.pooling import ROUTE
@@ -42,12 +46,13 @@ class Job(NamedTuple):
     row: Row
     attack: str
     earlier: Record | None = None  # a baseline's record of the row
+    sketch: Sketch | None = None  # of the victim, for an attack that learns
 
     def record(self, **fields: Any) -> Record:
         row, text = self.row, self.row.texts[-1]
         fields.setdefault("label", row.label)
         context, words = row.texts[0] if len(row.texts) > 1 else None, len(find_words(text))
-        return Record(
+        return (Taught if "lesson" in fields else Record)(
             id=row.id,
             row=row.number,
             attack=self.attack,
@@ -59,6 +64,12 @@ class Job(NamedTuple):
 
     def error(self, stop: Stop, message: str, **cost: Any) -> Record:
         return self.record(status="error", stop_reason=stop, error=message, **cost)
+
+
+class Taught(Record, frozen=True, kw_only=True):
+    """A record on its way to the folder, where the lesson is kept apart."""
+
+    lesson: Lesson
 
 
 class Runner:
@@ -129,6 +140,8 @@ class Runner:
         if not row.texts[-1].strip():
             return job.error(Stop.BAD_ROW, "The text is empty.")
         entrant, clock = self._entrants[job.attack], Stopwatch(pool.clock)
+        learner = Learner(cast(Fast, entrant.search), job.sketch) if job.sketch else None
+        entrant = entrant._replace(search=learner or entrant.search)
         task, search = self.plan.task(entrant.mode, settings.seed), self._search(entrant, clock)
         route = None if entrant.is_guest else pool.share
         ROUTE.set(route)
@@ -144,6 +157,8 @@ class Runner:
             causes = [self._explain(error) for error in finding.unanswered if error]
             record = partial(job.record, error=next(iter(causes), None), **_fields(example, finding))
             record = partial(record, replayed=finding.edits != fresh.edits)
+            if learner:
+                record = partial(record, lesson=learner.lesson(example, fresh.criterion))
         except (SetupError, RunHalted):
             raise
         except VictimError as error:

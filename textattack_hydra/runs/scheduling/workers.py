@@ -3,7 +3,6 @@
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 import torch
@@ -16,6 +15,7 @@ from textattack_hydra.runs.entrants import guest_prints, loaded_prints, open_gue
 from textattack_hydra.runs.loading import open_substitutes, open_victim
 from textattack_hydra.runs.scheduling.local_ray import ray_session
 from textattack_hydra.runs.scheduling.runner import Job, Runner
+from textattack_hydra.runs.scheduling.waves import Waves
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.records import Key, Record
@@ -81,7 +81,7 @@ class _Worker:
 
 
 def run_on_workers(
-    settings: Settings, plan: Plan, prints: dict[str, str], jobs: Iterator[Job], total: int, ledger: Ledger
+    settings: Settings, plan: Plan, prints: dict[str, str], jobs: Waves, total: int, ledger: Ledger
 ) -> Iterator[Record]:
     with ray_session(settings.ray_address) as ray:
         cores = int(ray.cluster_resources().get("CPU", 1))
@@ -94,13 +94,13 @@ def run_on_workers(
         shown = {"env_vars": KEEP_GPU_NUMBERS} if ":" in settings.device else {}
         shares = {"num_cpus": min(1, cores // settings.workers), "num_gpus": sharing and 1 / sharing}
         runner = ray.remote(runtime_env=shown, **shares)(_RemoteRunner)
-        width = min(settings.in_flight, -(-total // settings.workers))
         retries: deque[Job] = deque()
         deaths: Counter[Key] = Counter()
         idle = [_Worker(runner.remote(settings, plan, prints, threads)) for _ in range(settings.workers)]
         busy: dict[Any, _Worker] = {}
         while True:
             for worker in list(idle):
+                width = min(settings.in_flight, -(-min(total, jobs.width) // settings.workers))
                 new = _more_jobs(worker, retries, jobs, width)
                 if worker.jobs or not worker.is_vouched_for:
                     idle.remove(worker)
@@ -125,14 +125,14 @@ def run_on_workers(
             idle.append(worker)
 
 
-def _more_jobs(worker: _Worker, retries: deque[Job], jobs: Iterator[Job], width: int) -> list[Job]:
+def _more_jobs(worker: _Worker, retries: deque[Job], jobs: Waves, width: int) -> list[Job]:
     """A dead worker's jobs are retried one at a time, so that a fatal row takes no others with it."""
     if not worker.jobs:
         worker.retrying = bool(retries)
     if worker.retrying:
         new = [] if worker.jobs else [retries.popleft()]
     else:
-        new = list(islice(jobs, width - len(worker.jobs)))
+        new = jobs.take(max(0, width - len(worker.jobs)))
     worker.jobs.update({(job.row.number, job.attack): job for job in new})
     return new
 
