@@ -134,3 +134,36 @@ def on_edits(fault, model=toy_scores, rows=WEAK_ROWS):
     """The model, but with `fault` as its answer to every text that is not one of the rows."""
     originals = {text for text, _ in rows}
     return lambda texts: [model([text])[0] if text in originals else fault for text in texts]
+
+
+class WeighedWords:
+    """A victim that adds up its words' weights, with texts and a table of substitutes to go with it."""
+
+    classes = ("no", "yes")
+
+    def __init__(self, seed=0, words=40, bias=0.0):
+        rng = Random(0)
+        names = ["".join(rng.choices("bdfgklmnprstvz", k=6)) for _ in range(5 * words)]
+        self.table = {names[n]: names[words + 4 * n : words + 4 * n + 4] for n in range(words)}
+        rng, self.bias = Random(seed), bias
+        self.weights = {word: rng.gauss(0, 1) for word in self.table}
+        for word, substitutes in self.table.items():
+            self.weights |= {new: self.weights[word] + rng.gauss(0, 0.6) for new in substitutes}
+
+    def margin(self, text):
+        return self.bias + sum(self.weights.get(word, 0) for word in text.split())
+
+    def __call__(self, texts):
+        return [[1 / (1 + math.exp(m)), 1 / (1 + math.exp(-m))] for m in map(self.margin, texts)]
+
+    def rows(self, count, length=12):
+        rng = Random(1)
+        texts = [" ".join(rng.sample(list(self.table), length)) for _ in range(count)]
+        return [(text, self.classes[self.margin(text) > 0]) for text in texts]
+
+    def can_flip(self, text, edits):
+        sign = -1 if self.margin(text) > 0 else 1
+        gains = [
+            max(sign * (self.weights[new] - self.weights[w]) for new in self.table[w]) for w in text.split()
+        ]
+        return sign * self.margin(text) + sum(sorted(max(gain, 0) for gain in gains)[-edits:]) > 0

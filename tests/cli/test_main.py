@@ -64,7 +64,7 @@ def test_an_audit_says_what_it_chose_and_keeps_a_saved_files_text(arguments, cap
     ]
     Path("rows.csv").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
     assert main(["audit", *arguments]) == 0
-    assert "hydratext-fast (score-based)" in capsys.readouterr().err
+    assert "hydratext-fast:learn (score-based)" in capsys.readouterr().err
     records = records_of("out")
     assert (records[0]["id"], records[0]["original"]) == ("r1", "a great\r\nfilm, truly")
     assert [record["status"] for record in records] == ["success", "success", "success", "error"]
@@ -73,7 +73,7 @@ def test_an_audit_says_what_it_chose_and_keeps_a_saved_files_text(arguments, cap
 
 def test_no_successes_give_nulls_and_a_report_that_says_so(arguments, capsys):
     assert main(["audit", *arguments, "--budget", "1"]) == 0
-    assert summary()["attacks"]["hydratext-fast"]["words_changed"]["value"] is None
+    assert summary()["attacks"]["hydratext-fast:learn"]["words_changed"]["value"] is None
     assert "No row was broken" in capsys.readouterr().out
 
 
@@ -96,7 +96,7 @@ def test_a_label_only_service_is_audited_through_hiccups_and_its_key_is_kept(arg
         assert main(["audit", *arguments, "--model", server.url]) in (2, 3)
         server.requests.clear()
         assert main(["audit", *arguments, "--model", server.url, "--header", "X-Key=SERVICE_KEY"]) == 0
-    counts = summary()["attacks"]["hydratext-fast-decision"]["counts"]
+    counts = summary()["attacks"]["hydratext-fast-decision:learn"]["counts"]
     assert (counts["success"], counts["error"]) == (4, 0)
     assert "s3cret" not in "".join(capsys.readouterr())
     assert not [file for file in Path("out").iterdir() if b"s3cret" in file.read_bytes()]

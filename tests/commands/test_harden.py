@@ -204,9 +204,9 @@ def test_both_models_get_the_same_attack_though_only_one_gives_scores(files, tmp
     options = OPTIONS | {"attack": None}
     harden(files[0], toy_scores, tmp_path / "out", files[1], **options)
     harden(files[0], toy_scores, tmp_path / "out", files[1], retrained=toy_labels, **options)
-    for run in ("before-hydratext-fast-decision", "after"):
+    for run in ("before-hydratext-fast-decision-learn", "after"):
         assert {record["attack"] for record in records_of(tmp_path / "out" / run)} == {
-            "hydratext-fast-decision"
+            "hydratext-fast-decision:learn"
         }
 
 

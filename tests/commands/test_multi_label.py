@@ -75,15 +75,15 @@ def run(tmp_path):
 @pytest.mark.parametrize(
     ("model", "attack"),
     [
-        (named, "hydratext-fast"),
-        (unnamed, "hydratext-fast"),
+        (named, "hydratext-fast:learn"),
+        (unnamed, "hydratext-fast:learn"),
         (
             lambda texts: [[{"label": n, "score": p} for n, p in row.items()] for row in named(texts)],
-            "hydratext-fast",
+            "hydratext-fast:learn",
         ),
-        (lambda texts: (unnamed(texts) > 0.5).astype(int), "hydratext-fast-decision"),
-        (lambda texts: [set(labels) for labels in sets(texts)], "hydratext-fast-decision"),
-        (lambda texts: [", ".join(labels) for labels in sets(texts)], "hydratext-fast-decision"),
+        (lambda texts: (unnamed(texts) > 0.5).astype(int), "hydratext-fast-decision:learn"),
+        (lambda texts: [set(labels) for labels in sets(texts)], "hydratext-fast-decision:learn"),
+        (lambda texts: [", ".join(labels) for labels in sets(texts)], "hydratext-fast-decision:learn"),
     ],
 )
 def test_a_flip_is_a_change_in_the_set(run, tmp_path, model, attack):

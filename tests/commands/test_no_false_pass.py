@@ -135,7 +135,7 @@ def test_what_came_after_the_model_changed_does_not_count(gate, tmp_path, monkey
     assert all(record in records_of(tmp_path / "whole") for record in kept)
 
 
-@pytest.mark.parametrize("attack", ["hydratext-fast", "hydratext-fast-decision", "ls", "gade"])
+@pytest.mark.parametrize("attack", ["hydratext-fast:learn", "hydratext-fast-decision:learn", "ls", "gade"])
 def test_old_records_do_not_decide_for_a_model_that_differs_only_on_edits(gate, tmp_path, attack):
     def sturdy(texts):
         return toy_scores([text.replace("fine", "good").replace("decent", "good") for text in texts])

@@ -17,7 +17,15 @@ MISFIT = {
     "edits": [{"start": 0, "end": 1, "original": "b", "substitute": "c"}],
     "real": True,
 }
-SEARCHES = ["hydratext-fast", "hydratext-fast-decision", "hydratext", "hydratext-decision", "ls", "pwws"]
+SEARCHES = [
+    "hydratext-fast:learn",
+    "hydratext-fast",
+    "hydratext-fast-decision",
+    "hydratext",
+    "hydratext-decision",
+    "ls",
+    "pwws",
+]
 
 
 @pytest.fixture
@@ -142,7 +150,7 @@ def test_an_accepted_flip_is_a_fault_whatever_the_validator_says(tmp_path, attac
     assert report(tmp_path / "out")["verdict"]["outcome"] == "passed"
     summary = report(tmp_path / "out", decisions=decisions)
     assert summary["verdict"]["outcome"] == "weak"
-    assert summary["kinds"]["hydratext-fast"]["synonyms"]["success_rate"]["value"] == 1
+    assert summary["kinds"]["hydratext-fast:learn"]["synonyms"]["success_rate"]["value"] == 1
     assert attack(out="later", validator="local", decisions=decisions)[1]["status"] == "success"
 
 

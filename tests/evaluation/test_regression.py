@@ -37,3 +37,11 @@ def test_unsettling_rows_never_turns_a_failure_into_a_pass_or_the_reverse(seed):
         p._replace(**{rng.choice(["before", "after"]): None}) if rng.random() < share else p for p in pairs
     ]
     assert outcome(hidden) in (outcome(pairs), "broken")
+
+
+def test_faults_that_either_search_missed_by_chance_cancel_out():
+    lost, steady = [Pair("", "a", True, False)] * 12, [Pair("", "a", True, True)] * 1000
+    missed_now = [Pair("", "a", False, False, is_replayed=True)] * 11
+    assert measure(steady + lost)["overall"]["outcome"] == "weak"
+    overall = measure(steady + lost + missed_now)["overall"]
+    assert (overall["outcome"], overall["before"], overall["after"]) == ("passed", 1012, 1000)

@@ -13,7 +13,7 @@ from textattack_hydra.evolution.hydra import hydra_search
 from textattack_hydra.evolution.population import Population
 from textattack_hydra.evolution.problem import Outcome
 from textattack_hydra.evolution.scores_and_labels import LabelBelief, ScoreBelief
-from textattack_hydra.evolution.solutions import count
+from textattack_hydra.evolution.solutions import count, count_up_to
 from toys import RandomProblem
 
 problems = st.builds(RandomProblem, st.integers(0, 10**6), st.booleans(), st.booleans(), st.booleans())
@@ -100,3 +100,12 @@ def test_labels_alone_single_out_the_edit_that_flips():
         belief.observe(edits, Outcome(2 in edits, 0))
     belief.fit(1, ())
     assert belief.insertion_odds(()).argmax() == 2
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_solutions_are_counted_as_they_would_be_listed(seed):
+    rng = Random(seed)
+    sizes, edits = [rng.randrange(4) for _ in range(rng.randrange(6))], rng.randrange(5)
+    listed = sum(count(each) <= edits for each in product(*(range(size + 1) for size in sizes)))
+    assert count_up_to(edits, sizes, listed) == listed
+    assert count_up_to(edits, sizes, listed - 1) > listed - 1

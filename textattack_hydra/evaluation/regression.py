@@ -23,6 +23,7 @@ class Pair(NamedTuple):
     label: str | None
     before: bool | None  # None: unsettled
     after: bool | None
+    is_replayed: bool = False
 
 
 class Change(TypedDict):
@@ -65,7 +66,9 @@ def compare_with(
         if record and before is None and after is None and record.stop_reason == old_record.stop_reason:
             left_out["attacked"] += 1
         else:
-            pairs["attacked"].append(Pair(now.id, old_record.label, before, after))
+            pairs["attacked"].append(
+                Pair(now.id, old_record.label, before, after, bool(record and record.replayed))
+            )
         faults["before"] += bool(old_record.edits)
         faults["fixed"] += bool(old_record.edits and after)
     measures = {
@@ -125,11 +128,15 @@ def _worst(measures: dict[str, Any]) -> tuple[Outcome, str]:
 
 
 def _change(label: str | None, pairs: Sequence[Pair], level: float) -> Change:
-    """Worse only if so with every unsettled row in its favour, and passed only if so with all against it."""
+    """Worse only if so with every unsettled row in its favour, and passed only if so with all against it.
+
+    Any search misses a few faults by chance. Those that the baseline missed show as lost rows, so for the
+    test, those that the fresh search missed show as gained ones.
+    """
     at_best, at_worst = (
         chance_of_decline(
             [not luck if pair.before is None else pair.before for pair in pairs],
-            [luck if pair.after is None else pair.after for pair in pairs],
+            [luck if pair.after is None else pair.after or pair.is_replayed for pair in pairs],
         )
         for luck in (True, False)
     )

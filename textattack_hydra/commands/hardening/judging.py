@@ -14,6 +14,7 @@ from textattack_hydra.evaluation.options import MetricOptions
 from textattack_hydra.evaluation.statistics import Change, change_of_mean, change_of_share
 from textattack_hydra.reporting.wording import caveats
 from textattack_hydra.runs.accuracy import Accuracy
+from textattack_hydra.runs.resuming import with_the_default_of_its_day
 from textattack_hydra.runs.rows import Rows
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
@@ -82,8 +83,9 @@ def _attack(
 ) -> Run:
     rounds.say(f"Attacking held-out rows, {name} hardening.")
     folder = rounds.out / name
+    [attack] = with_the_default_of_its_day(settings, folder).attacks or [attack]
     if (earlier := earlier_manifest(folder)) and earlier.settings["attacks"] != [attack]:
-        folder = rounds.out / f"{name}-{attack}"
+        folder = rounds.out / f"{name}-{attack}".replace(":", "-")
     rounds.attack(settings, sample, folder)
     summary = write_findings(run := read_run(folder), metrics, settings.device)
     rounds.warnings += [f"{name.capitalize()}: {note}" for note in caveats(summary, attack)]
