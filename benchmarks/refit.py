@@ -50,7 +50,7 @@ class Measurement(NamedTuple):
     def effects(self) -> np.ndarray:
         return (self.singles - self.original) / self.typical_effect
 
-    def stretched(self, ratio: float, gap: float) -> "Measurement":
+    def stretched(self, ratio: float, gap: float) -> Measurement:
         """The margins as the belief reads them, under a ceiling."""
         margins = {name: getattr(self, name) for name in ("original", "singles", "set_margins")}
         ceiling = ratio * np.abs(np.hstack(list(margins.values()))).max() + gap

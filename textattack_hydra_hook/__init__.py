@@ -43,8 +43,8 @@ class _Finder:
     """Stays installed, so that a `find_spec` probe or a failed import does not use it up."""
 
     def find_spec(
-        self, name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
-    ) -> "ModuleSpec | None":
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         if name not in _STEPS:
             return None
         others = [finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec")]
@@ -58,7 +58,7 @@ class _Finder:
 class _Loader:
     """Stands in for a module's loader until the module runs."""
 
-    def __init__(self, spec: "ModuleSpec") -> None:
+    def __init__(self, spec: ModuleSpec) -> None:
         assert spec.loader is not None
         self._spec = spec
         self._loader = spec.loader
@@ -66,7 +66,7 @@ class _Loader:
     def __getattr__(self, name: str) -> object:
         return getattr(self._loader, name)
 
-    def exec_module(self, module: "ModuleType") -> None:
+    def exec_module(self, module: ModuleType) -> None:
         module.__loader__ = self._spec.loader = self._loader
         self._loader.exec_module(module)
         _run_step(self._spec.name)

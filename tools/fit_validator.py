@@ -156,7 +156,7 @@ def made_cautious(network: Network) -> Network:
 
 def read_rated(data: Path, name: str = "attacks-rated-by-people") -> tuple[pd.DataFrame, list[Difference]]:
     table = pd.read_json(data / "validity" / f"{name}.jsonl.gz", lines=True)
-    return table, list(map(Difference.between, table.original, table.edited))
+    return table, list(map(Difference.between, table.original, table.edited, strict=True))
 
 
 def describe_differences(differences: Sequence[Difference], path: Path) -> dict[Swap, Signals]:

@@ -72,14 +72,14 @@ class Referee:
                 steps.append([trial.queries, len(spans)])
         return steps
 
-    def fork(self) -> "Referee":
+    def fork(self) -> Referee:
         """For a search of its own on the same example. It shares what is known, but not the flips."""
         other = copy(self)
         other.flips, other.doubtful, other.unanswered = {}, {}, {}
         other.near_miss, other.unconfirmed, other.is_fork = None, 0, True
         return other
 
-    def absorb(self, fork: "Referee", kind: str, choice: Spans | None, stop: Stop) -> None:
+    def absorb(self, fork: Referee, kind: str, choice: Spans | None, stop: Stop) -> None:
         if stop != Stop.NO_SUBSTITUTES:
             self.by_kind[kind] = bool(choice) if choice or stop.settles else None
         self.flips |= {

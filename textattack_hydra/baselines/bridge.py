@@ -32,7 +32,7 @@ class Text:
         self.words = words
 
     @property
-    def attacked_text(self) -> "Text":
+    def attacked_text(self) -> Text:
         return self
 
     @property
@@ -44,16 +44,16 @@ class Text:
         # The searches update the sets, which nothing here reads, and skip the constraints without the last.
         return {"modified_indices": set(), "newly_modified_indices": set(), "last_transformation": None}
 
-    def replace_words_at_indices(self, positions: Sequence[int], choices: Sequence[int]) -> "Text":
+    def replace_words_at_indices(self, positions: Sequence[int], choices: Sequence[int]) -> Text:
         words = list(self.words)
         for position, choice in zip(positions, choices, strict=True):
             words[position] = choice
         return Text(tuple(words))
 
-    def replace_word_at_index(self, position: int, token: str) -> "Probe":
+    def replace_word_at_index(self, position: int, token: str) -> Probe:
         return Probe(position, token)
 
-    def delete_word_at_index(self, position: int) -> "Probe":
+    def delete_word_at_index(self, position: int) -> Probe:
         return Probe(position, "")
 
 

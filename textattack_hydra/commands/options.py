@@ -63,7 +63,7 @@ class HardeningOptions:
     no_training: bool = option(False, "stop at the enlarged file, for a trainer of your own")
 
     @classmethod
-    def of(cls, schedule: str = "broad", **given: Any) -> "HardeningOptions":
+    def of(cls, schedule: str = "broad", **given: Any) -> HardeningOptions:
         if schedule not in SCHEDULES:
             raise SetupError(f"--schedule is {' or '.join(SCHEDULES)}, not {schedule!r}.")
         return cls(schedule=schedule, **SCHEDULES[schedule] | given)

@@ -46,7 +46,7 @@ class Prior(NamedTuple):
 
     unit: float = 1.0  # how many times larger this victim's effects on a score are than the usual
 
-    def take(self, edits: np.ndarray) -> "Prior":
+    def take(self, edits: np.ndarray) -> Prior:
         return self._replace(
             **{name: each[edits] for name, each in self._asdict().items() if isinstance(each, np.ndarray)}
         )

@@ -24,7 +24,7 @@ class Swap(NamedTuple):
     given: list[str]
 
     @classmethod
-    def of(cls, kind: str, old: str, new: str) -> "Swap":
+    def of(cls, kind: str, old: str, new: str) -> Swap:
         """A typo or a lookalike hides its word, and gives none that would be met again."""
         return cls(kind, words_of(old), [] if kind in (TYPOS, LOOKALIKES) else words_of(new))
 

@@ -52,7 +52,7 @@ class HydraText(AttackRecipe):
         edits: str | Sequence[str] = SYNONYMS,
         time_limit: float | None = None,
         **options: Any,
-    ) -> "HydraText":
+    ) -> HydraText:
         """Settings left as None take the recipe's `defaults`. See docs/recipes.md for each one."""
         goal = _choose(GOALS, mode or cls.defaults["mode"], "mode")
         method = _choose(SEARCHES, search or cls.defaults["search"], "search")

@@ -36,7 +36,7 @@ class GoalResult(ClassificationGoalFunctionResult):
         self.doubtful: list[Doubtful] = []
         self.validity: float | None = None
 
-    def showing(self, finding: Finding, field: int) -> "GoalResult":
+    def showing(self, finding: Finding, field: int) -> GoalResult:
         self.field, self.stop_reason, self.proven_minimal = field, finding.stop.value, finding.proven_minimal
         self.edits, self.pareto_front = finding.edits, finding.front
         self.doubtful, self.validity = finding.doubtful, finding.validity

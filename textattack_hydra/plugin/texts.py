@@ -33,7 +33,7 @@ class Variants:
         names = original.column_labels
         try:
             number = names.index(field) if isinstance(field, str) else range(len(names))[field]
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise SetupError(f"There is no field {field!r} to edit among {list(names)}.") from None
         self.original, self.example, self._swap = original, Example(fields_of(original), label, number), swap
 

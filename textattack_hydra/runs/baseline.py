@@ -35,9 +35,9 @@ def unwritten_options(settings: Settings) -> list[str]:
 
 def _is_written(value: Any, written: Any) -> bool:
     if isinstance(written, list):
-        return all(map(_is_written, value, written))
+        return all(map(_is_written, value, written, strict=True))
     if isinstance(written, dict):
-        return all(map(_is_written, value.values(), written.values()))
+        return all(map(_is_written, value.values(), written.values(), strict=True))
     return str(value) == str(written)
 
 

@@ -154,7 +154,7 @@ def _run_here(runner: Runner, jobs: Waves, settings: Settings, ledger: Ledger) -
             yield from runner.advance(new)
         except ModelChanged:
             raise
-        except (RunHalted, SetupError, KeyboardInterrupt):
+        except RunHalted, SetupError, KeyboardInterrupt:
             yield from runner.collect()
             raise
 

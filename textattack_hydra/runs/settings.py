@@ -109,7 +109,7 @@ class Settings(DataOptions, ModelOptions, AttackOptions, MachineOptions):
     remote: RemoteOptions = field(default_factory=RemoteOptions)
 
     @classmethod
-    def of(cls, data: Any, model: Any, attacks: Sequence[Any] | None, **options: Any) -> "Settings":
+    def of(cls, data: Any, model: Any, attacks: Sequence[Any] | None, **options: Any) -> Settings:
         """From flat keywords, the hosted model's among them."""
         known = {entry.name for group in OPTION_GROUPS.values() for entry in fields(group)}
         if unknown := sorted(options.keys() - known):

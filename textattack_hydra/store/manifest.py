@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -75,9 +75,6 @@ class Manifest(Provenance, frozen=True, kw_only=True):
         return self.fingerprints.get("baseline", "none") != "none"
 
 
-Versioned = TypeVar("Versioned", bound=Provenance)
-
-
 def read_manifest(folder: str | Path) -> Manifest:
     path = Path(folder) / MANIFEST
     if not path.is_file():
@@ -88,7 +85,7 @@ def read_manifest(folder: str | Path) -> Manifest:
     return manifest
 
 
-def read_versioned(path: Path, kind: type[Versioned]) -> Versioned:
+def read_versioned[Versioned: Provenance](path: Path, kind: type[Versioned]) -> Versioned:
     try:
         content = json.loads(path.read_bytes())
         if (version := int(content["format_version"])) <= FORMAT_VERSION:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 
@@ -14,7 +14,6 @@ from textattack_hydra.stops import Stop
 RESULTS = "results.jsonl"
 
 Key = tuple[int, str]  # a row and an attack
-Line = TypeVar("Line")
 Status = Literal["success", "failure", "skipped", "error"]
 
 
@@ -66,7 +65,7 @@ def as_line(content: object) -> bytes:
     return json.dumps(msgspec.to_builtins(content), allow_nan=False).encode() + b"\n"
 
 
-def read_lines(path: Path, kind: type[Line]) -> Iterator[Line]:
+def read_lines[Line](path: Path, kind: type[Line]) -> Iterator[Line]:
     """Stream a JSON Lines file, leaving out a last line that a killed run did not finish."""
     if not path.exists():
         return

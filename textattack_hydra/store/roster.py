@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -10,7 +9,6 @@ from textattack_hydra.errors import SetupError
 from textattack_hydra.store.records import Record
 
 ROSTER, BASELINE = "roster.json", "baseline.json"
-Stored = TypeVar("Stored")
 
 
 class Entry(msgspec.Struct, array_like=True):
@@ -37,7 +35,7 @@ class Baseline(msgspec.Struct, frozen=True):
     records: list[Record]
 
 
-def read_stored(path: Path, kind: type[Stored]) -> Stored | None:
+def read_stored[Stored](path: Path, kind: type[Stored]) -> Stored | None:
     try:
         return msgspec.convert(json.loads(path.read_bytes()), kind) if path.exists() else None
     except ValueError as error:

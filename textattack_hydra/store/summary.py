@@ -15,7 +15,7 @@ def read_summary(folder: Path) -> dict[str, Any]:
     """Empty if there is none to read, since it can always be made again."""
     try:
         return dict(json.loads((folder / SUMMARY).read_bytes())) if (folder / MANIFEST).exists() else {}
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return {}
 
 

@@ -12,18 +12,18 @@ if TYPE_CHECKING:
     from textattack.shared import AttackedText
 
 
-def fields_of(attacked_text: "AttackedText") -> tuple[str, ...]:
+def fields_of(attacked_text: AttackedText) -> tuple[str, ...]:
     fields = attacked_text.tokenizer_input
     return (fields,) if isinstance(fields, str) else fields
 
 
-def word_indices(attacked_text: "AttackedText", field: int, slots: Sequence[Slot | Word]) -> list[int | None]:
+def word_indices(attacked_text: AttackedText, field: int, slots: Sequence[Slot | Word]) -> list[int | None]:
     """Each slot's index in `attacked_text.words`, or None where TextAttack does not see it as one word."""
     index_of_span = {span: index for index, span in enumerate(word_spans(attacked_text, field))}
     return [index_of_span.get((slot.start, slot.end)) for slot in slots]
 
 
-def nearest_indices(attacked_text: "AttackedText", field: int, offsets: Sequence[int]) -> list[int | None]:
+def nearest_indices(attacked_text: AttackedText, field: int, offsets: Sequence[int]) -> list[int | None]:
     """The word of the field at each offset, or else the next, or the last. None if it has no word."""
     length = len(fields_of(attacked_text)[field])
     spans = enumerate(word_spans(attacked_text, field))
@@ -38,7 +38,7 @@ def shifted(offset: int, spans: Sequence[Span]) -> int:
     return offset + sum(len(new) - (end - start) for start, end, new in spans if end <= offset)
 
 
-def edited_text(before: "AttackedText", field: int, spans: Sequence[Span]) -> "AttackedText":
+def edited_text(before: AttackedText, field: int, spans: Sequence[Span]) -> AttackedText:
     """With the attributes by which TextAttack follows words, even if their number changes."""
     import numpy as np
 
@@ -59,7 +59,7 @@ def edited_text(before: "AttackedText", field: int, spans: Sequence[Span]) -> "A
     return after
 
 
-def word_spans(attacked_text: "AttackedText", field: int) -> list[tuple[int, int]]:
+def word_spans(attacked_text: AttackedText, field: int) -> list[tuple[int, int]]:
     """Of every word, counted from the field's start."""
     offset = sum(len(text) + 1 for text in fields_of(attacked_text)[:field])  # a line break joins the fields
     joined, spans, end = attacked_text.text, [], 0

@@ -40,7 +40,7 @@ class SubstituteSource(ABC):
         """The candidates for each of these words of the text, in a repeatable order."""
 
     @property
-    def parts(self) -> list["SubstituteSource"]:
+    def parts(self) -> list[SubstituteSource]:
         """A source for each of its kinds of edit."""
         return [self]
 
@@ -80,8 +80,8 @@ class SubstituteSource(ABC):
         return Transformation.__call__(self, *arguments, **options)
 
     def _get_transformations(
-        self, current_text: "AttackedText", indices_to_modify: Collection[int]
-    ) -> list["AttackedText"]:
+        self, current_text: AttackedText, indices_to_modify: Collection[int]
+    ) -> list[AttackedText]:
         if self.kind != SYNONYMS:
             return self._edit_spans(current_text, indices_to_modify)
         transformed = []
@@ -96,7 +96,7 @@ class SubstituteSource(ABC):
                 transformed += [current_text.replace_word_at_index(index, new) for new in slot.substitutes]
         return transformed
 
-    def _edit_spans(self, current_text: "AttackedText", indices: Collection[int]) -> list["AttackedText"]:
+    def _edit_spans(self, current_text: AttackedText, indices: Collection[int]) -> list[AttackedText]:
         """TextAttack's searches know nothing of a kind's limits, so they are kept here."""
         done, transformed = current_text.attack_attrs["modified_indices"], []
         if len(done) >= self.most_edits(current_text.num_words):

@@ -36,7 +36,7 @@ class Decisions:
     entries: tuple[Decision, ...] = ()
 
     @classmethod
-    def read(cls, path: str | PathLike[str]) -> "Decisions":
+    def read(cls, path: str | PathLike[str]) -> Decisions:
         try:
             return cls(
                 tuple(msgspec.convert(json.loads(Path(path).expanduser().read_bytes()), _File).decisions)
@@ -47,7 +47,7 @@ class Decisions:
     def as_data(self) -> object:
         return msgspec.to_builtins(_File(list(self.entries)))
 
-    def then(self, later: "Decisions") -> "Decisions":
+    def then(self, later: Decisions) -> Decisions:
         return Decisions(tuple(Decisions(self.entries + later.entries)._latest.values()))
 
     def accepts(self, text: str, spans: Spans) -> bool:

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
-from typing import TypeVar
 
 from textattack_hydra.validator.swaps import Swap
 
@@ -18,8 +17,6 @@ MOST_ENTRIES = 100_000
 PRIOR_ROWS = 4
 _WORD = re.compile(r"[^\W\d_]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
-
-Key = TypeVar("Key")
 
 
 def stems(text: str) -> list[str]:
@@ -42,7 +39,7 @@ class Domain:
     words_in_class: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, rows: Iterable[tuple[str, str | None]]) -> "Domain":
+    def of(cls, rows: Iterable[tuple[str, str | None]]) -> Domain:
         """From (text, label or None). A long file is sampled evenly, and always in the same way."""
         sample = _sample(rows)
         words: Counter[str] = Counter()
@@ -108,5 +105,5 @@ def _sample(rows: Iterable[tuple[str, str | None]]) -> list[tuple[str, str | Non
     return kept
 
 
-def _commonest(counts: Counter[Key]) -> Counter[Key]:
+def _commonest[Key](counts: Counter[Key]) -> Counter[Key]:
     return Counter(dict(counts.most_common(MOST_ENTRIES)))

@@ -26,7 +26,7 @@ class Difference(NamedTuple):
     swaps: list[Swap]  # the other edits
 
     @classmethod
-    def between(cls, original: Text, edited: Text) -> "Difference":
+    def between(cls, original: Text, edited: Text) -> Difference:
         before, after = _fields(original), _fields(edited)
         if len(before) != len(after):
             raise SetupError(f"A pair cannot be compared with one text: {original!r:.80}, {edited!r:.80}.")

@@ -33,7 +33,7 @@ class Answer(NamedTuple):
     scale: Literal["probabilities", "independent", "logits", "labels"] = "probabilities"
 
     @classmethod
-    def failed(cls, error: VictimError) -> "Answer":
+    def failed(cls, error: VictimError) -> Answer:
         error.__cause__ = error.__context__ = None  # their frames would keep the whole batch alive
         return cls(None, error=error.with_traceback(None))
 
@@ -47,20 +47,20 @@ class Answer(NamedTuple):
         """Whether it says more than its label does."""
         return self.scores is not None and any(0 < p < 1 for p in self.scores.values())
 
-    def renamed(self, rename: Callable[[str], str]) -> "Answer":
+    def renamed(self, rename: Callable[[str], str]) -> Answer:
         scores = self.scores and {rename(name): score for name, score in self.scores.items()}
         return self._replace(label=self.label and rename(self.label), scores=scores)
 
-    def brief(self) -> "Answer":
+    def brief(self) -> Answer:
         """With only the highest scores, so that its size does not grow with the number of classes."""
         top = self.scores and dict(heapq.nlargest(KEPT_SCORES, self.scores.items(), key=lambda item: item[1]))
         return self._replace(scores=top)
 
-    def distance(self, other: "Answer", scale: Callable[[float], float] = float) -> float:
+    def distance(self, other: Answer, scale: Callable[[float], float] = float) -> float:
         ours, theirs = self.scores or {}, other.scores or {}
         return max((abs(scale(ours[n]) - scale(theirs[n])) for n in ours.keys() & theirs.keys()), default=0)
 
-    def agrees(self, other: "Answer", tolerance: float = SCORE_TOLERANCE, strictly: bool = False) -> bool:
+    def agrees(self, other: Answer, tolerance: float = SCORE_TOLERANCE, strictly: bool = False) -> bool:
         """`strictly` also tells 0.999 from 0.998, all that a sure model may show of a difference."""
         if strictly and self.distance(other, lambda p: math.log(p + 1e-6)) > LOG_TOLERANCE:
             return False
@@ -150,7 +150,7 @@ def _read_row(row: Any, classes: Classes) -> Answer:
         if isinstance(row, dict) or (isinstance(row, list) and row and isinstance(row[0], dict)):
             return _read_row(find_answer(row, classes.names), classes)
         values = np.array(row, ndmin=1)
-    except (UnknownShape, ValueError, TypeError):
+    except UnknownShape, ValueError, TypeError:
         values = np.array([])
     if values.ndim != 1 or not values.size or values.dtype.kind not in "fiub":
         are_labels = isinstance(row, list | Set) and all(isinstance(item, str) for item in row)

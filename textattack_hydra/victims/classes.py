@@ -35,7 +35,7 @@ class Classes:
     ordered: bool = True  # whether the names are in the order of the model's outputs
 
     @classmethod
-    def declared(cls, names: Iterable[object] | None) -> "Classes":
+    def declared(cls, names: Iterable[object] | None) -> Classes:
         return cls() if names is None else cls(tuple(map(str, names)), complete=True)
 
     def __post_init__(self) -> None:
@@ -71,7 +71,7 @@ class Classes:
         """The names of a model's outputs. One without a name goes by its number."""
         return (*self.names[:count], *map(str, range(len(self.names), count)))
 
-    def including(self, answered: Iterable[str]) -> "Classes":
+    def including(self, answered: Iterable[str]) -> Classes:
         """With the classes that a model has answered. Numbers below the highest are classes too."""
         new = [name for name in dict.fromkeys(answered) if self.find(name) is None]
         if self.complete or not new:
@@ -80,7 +80,7 @@ class Classes:
             return Classes(self.in_order(max(2, 1 + max(map(int, new)))))
         return replace(self.adding(new), ordered=False)
 
-    def adding(self, names: Iterable[str]) -> "Classes":
+    def adding(self, names: Iterable[str]) -> Classes:
         spellings: dict[str, str] = {}
         for name in (*self.names, *names):
             spellings.setdefault(class_key(name), name)

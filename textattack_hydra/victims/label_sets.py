@@ -96,5 +96,5 @@ def listed_names(text: str, classes: Classes) -> list[str]:
 def _unquoted(item: str) -> str:
     try:
         return str(ast.literal_eval(item.replace("\\/", "/"))).strip()  # JSON may escape a slash
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return item[1:-1]

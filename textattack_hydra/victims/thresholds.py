@@ -21,7 +21,7 @@ class Thresholds:
     by_class: Mapping[str, float]
 
     @classmethod
-    def of(cls, given: Any, classes: Classes, flagged: str | None) -> "Thresholds":
+    def of(cls, given: Any, classes: Classes, flagged: str | None) -> Thresholds:
         """One number is for the `flagged` class, or else for the second of two, or else for every class."""
         if isinstance(given, Mapping):
             return cls({classes.required(name, "--threshold"): float(value) for name, value in given.items()})

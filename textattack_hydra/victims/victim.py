@@ -37,7 +37,7 @@ class Victim:
     purpose: str = "attack"  # under which the ledger counts its queries
 
     @classmethod
-    def of(cls, classifier: Classifier, classes: Sequence[object] | None = None, **parts: Any) -> "Victim":
+    def of(cls, classifier: Classifier, classes: Sequence[object] | None = None, **parts: Any) -> Victim:
         """With the classifier's own class names, unless others are given."""
         names = getattr(classifier, "classes", None) if classes is None else classes
         parts["multi_label"] = parts.get("multi_label") or says_multi_label(classifier)
@@ -54,10 +54,10 @@ class Victim:
         is_ours = type(self.classifier).__module__.startswith(f"{__package__}.")
         return is_ours and hasattr(self.classifier, "original")
 
-    def without_shortcuts(self) -> "Victim":
+    def without_shortcuts(self) -> Victim:
         return replace(self, classifier=self.original, rough=None)
 
-    def with_rough(self, near_ties: NearTies) -> "Victim":
+    def with_rough(self, near_ties: NearTies) -> Victim:
         assert isinstance(self.classifier, TransformerClassifier)
         return replace(self, rough=self.classifier.in_bfloat16(), near_ties=near_ties)
 

@@ -45,7 +45,7 @@ class OwnEdits:
             finally:
                 attack.clear_cache()
 
-    def _for_one_example(self, limits: "_Limits") -> Attack:
+    def _for_one_example(self, limits: _Limits) -> Attack:
         """A copy, so that the user's own object stays as it is."""
         attack = copy(self.attack)
         attack.pre_transformation_constraints = [*attack.pre_transformation_constraints, _OpenWords(limits)]

@@ -100,7 +100,7 @@ class Offer(WordSwap):
                             found.append(edited_text(current_text, self._field, [span]))
         return found
 
-    def _open_places(self, text: AttackedText, made: Spans | None) -> list[tuple[int, "_Place"]]:
+    def _open_places(self, text: AttackedText, made: Spans | None) -> list[tuple[int, _Place]]:
         """Each with its word's index. No place is edited twice."""
         if made is None:
             return []

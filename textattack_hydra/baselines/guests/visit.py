@@ -202,7 +202,7 @@ class RunGoal(UntargetedClassification):
     ) -> tuple[list[Result], bool]:
         """Never says that the search is over: some of TextAttack's crash on a list that is cut short."""
         texts = list(texts)
-        return list(map(self._visit.result, texts, self._visit.judge(texts))), False
+        return list(map(self._visit.result, texts, self._visit.judge(texts), strict=True)), False
 
 
 def original_text(referee: Referee) -> AttackedText:
@@ -226,7 +226,7 @@ class FirstFailure:
     def shown(self) -> Iterator[None]:
         try:
             yield
-        except (SearchOver, HydraError):
+        except SearchOver, HydraError:
             raise
         except Exception:
             if not self._is_shown:

@@ -41,7 +41,7 @@ class Side(NamedTuple):
     def broken(self, by: str = "success") -> pd.Series:
         return self.judged[by][self.judged["attacked"]].dropna().astype(bool)
 
-    def of_class(self, name: str) -> "Side":
+    def of_class(self, name: str) -> Side:
         return Side(*(rows[rows["label"] == name] for rows in self))
 
 

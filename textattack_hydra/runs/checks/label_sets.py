@@ -31,7 +31,7 @@ class LabelSets(Labels):
     @classmethod
     def of_file(
         cls, classes: Classes, label_map: Mapping[Any, Any] | None, cells: Sequence[str]
-    ) -> "LabelSets":
+    ) -> LabelSets:
         """A label that is mapped to `(none)` is passed over."""
         renamed = {
             class_key(str(label)): NONE if name == NONE else classes.required(name, "--label-map")
@@ -63,7 +63,7 @@ class LabelSets(Labels):
             return name
         return self.evade if self.evade in members(name) else NONE
 
-    def ignoring(self, names: Sequence[str]) -> "LabelSets":
+    def ignoring(self, names: Sequence[str]) -> LabelSets:
         return replace(self, renamed={**self.renamed, **{class_key(name): NONE for name in names}})
 
     def _found(self, label: str | None) -> dict[str, str | None]:

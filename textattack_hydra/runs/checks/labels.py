@@ -27,7 +27,7 @@ class Labels:
     renamed: Mapping[str, str]
 
     @classmethod
-    def of(cls, classes: Classes, label_map: Mapping[Any, Any] | None) -> "Labels":
+    def of(cls, classes: Classes, label_map: Mapping[Any, Any] | None) -> Labels:
         pairs = (label_map or {}).items()
         return cls(
             classes, {class_key(str(key)): classes.required(name, "--label-map") for key, name in pairs}

@@ -8,14 +8,13 @@ import time
 from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from greenlet import getcurrent, greenlet
 
 from textattack_hydra.errors import RunHalted, SetupError
 
 Service = Callable[[list[Any]], Sequence[Any]]
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -31,7 +30,7 @@ class _Question(NamedTuple):
     task: _Task
 
 
-class Pool(Generic[Result]):
+class Pool[Result]:
     def __init__(self) -> None:
         self._waiting: dict[Service, list[_Question]] = {}
         self.finished: list[Result] = []
@@ -69,7 +68,7 @@ class Pool(Generic[Result]):
         began = time.perf_counter()
         try:
             replies = service(items)
-        except (SetupError, RunHalted):
+        except SetupError, RunHalted:
             raise
         except Exception as error:
             for question in questions:

@@ -159,7 +159,7 @@ class Runner:
             record = partial(record, replayed=finding.edits != fresh.edits)
             if learner:
                 record = partial(record, lesson=learner.lesson(example, fresh.criterion))
-        except (SetupError, RunHalted):
+        except SetupError, RunHalted:
             raise
         except VictimError as error:
             record = partial(job.error, Stop.VICTIM_ERROR, self._explain(error))

@@ -30,7 +30,7 @@ class WordSwapTable(SubstituteSource):
         self.entries = len(self._table)
 
     @classmethod
-    def from_file(cls, path: Path) -> "WordSwapTable":
+    def from_file(cls, path: Path) -> WordSwapTable:
         try:
             table = json.loads(path.read_bytes())
         except (OSError, ValueError) as error:

@@ -93,7 +93,7 @@ class ChatClassifier:
             tokens = (choice.get("logprobs") or {}).get("content")
             spelling = self._reader.tokens_from_class(content, answer, tokens) if stated and tokens else []
             return self._reader.scores(stated, spelling) if stated and spelling else stated
-        except (LookupError, TypeError, AttributeError):
+        except LookupError, TypeError, AttributeError:
             raise Unreadable("The reply is not a chat completion.", self._transport.said(reply)) from None
 
 

@@ -35,7 +35,7 @@ class Address:
     variable: str | None
 
     @classmethod
-    def of(cls, url: str) -> "Address":
+    def of(cls, url: str) -> Address:
         public = public_url(url)
         if public == url:
             return cls(public, None)

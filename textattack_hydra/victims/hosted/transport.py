@@ -156,7 +156,7 @@ class Transport:
         self._check_status(response, text)
         try:
             return json.loads(text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise _PassingFailure("a reply that is not JSON", self.said(text)) from None
 
     def _read(self, response: httpx.Response) -> str:

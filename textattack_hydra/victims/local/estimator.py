@@ -42,7 +42,7 @@ class EstimatorClassifier:
             scores = scores - scores.max(axis=1, keepdims=True)  # so that no row looks like probabilities
         else:
             return list(map(Decided, labels))
-        return list(map(Decided, labels, scores))
+        return list(map(Decided, labels, scores, strict=True))
 
     def _label_sets(self, features: Any, predicted: Any) -> list[LabelSet]:
         marks = predicted.toarray() if hasattr(predicted, "toarray") else np.asarray(predicted)

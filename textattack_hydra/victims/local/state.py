@@ -47,7 +47,7 @@ def transformer_digest(model: Any, tokenizer: Any, settings: Any) -> str | None:
 def _digest_or_none(value: Any) -> str | None:
     try:
         return _digest(value).hex()
-    except (_OutOfSight, RecursionError, TypeError):  # the last: it cannot be taken apart
+    except _OutOfSight, RecursionError, TypeError:  # the last: it cannot be taken apart
         return None
 
 

@@ -98,7 +98,7 @@ class TransformerClassifier:
                 order += batch
         return probabilities(torch.cat(outputs), self.multi_label)[np.argsort(order)]
 
-    def in_bfloat16(self) -> "TransformerClassifier":
+    def in_bfloat16(self) -> TransformerClassifier:
         rough = in_bfloat16(self.model)
         return TransformerClassifier(rough, self.tokenizer, self.batch_size, self.max_length, self.original)
 
