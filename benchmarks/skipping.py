@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.common import DISTILBERT, FILES, Remembering, parser, print_table
 from benchmarks.literal import algorithm_1
-from textattack_hydra.attack.algorithms import paper
+from textattack_hydra.attack.algorithms import printed
 from textattack_hydra.attack.criterion import Task
 from textattack_hydra.attack.engine import attack_example
 from textattack_hydra.attack.example import Example
@@ -47,7 +47,7 @@ def attack_both_ways(victim, source, pool, mode, row):
         example = Example(row.texts, row.label)
         return attack_example(example, Task(mode), gate, search, MAX_MODIFICATION_RATE, 0), gate.queries
 
-    return attack(literal), attack(paper)
+    return attack(literal), attack(printed)
 
 
 def main():

@@ -25,6 +25,7 @@ _PAPER, _FAST = "attack.algorithms:paper", "attack.fast:Fast"
 ATTACKS = {
     "hydratext": Entry("score", _PAPER, "HydraTextSearch", "HydraText"),
     "hydratext-decision": Entry("decision", _PAPER, recipe="HydraTextDecision"),
+    "hydratext-decision:original": Entry("decision", "attack.algorithms:printed"),
     "hydratext-paper": Entry("score", recipe="HydraTextPaper"),
     "hydratext-paper-decision": Entry("decision", recipe="HydraTextPaperDecision"),
     "hydratext-fast": Entry("score", _FAST, "FastSearch", "HydraTextFast", takes_effort=True),

@@ -217,3 +217,15 @@ def test_a_pooled_service_that_raises_reaches_those_who_asked_it():
         pool.start(partial(work, text))
     pool.step()
     assert pool.finished == [None] * 3
+
+
+def test_the_decision_based_search_as_printed_has_a_name_of_its_own(attack_rows):
+    def needs_twenty_edits(texts):
+        return [int(text.count("good") > 20) for text in texts]
+
+    rows = [("good " * 40, "1"), ("a dull film", "0")]
+    flip, printed = (
+        attack_rows(needs_twenty_edits, rows, [name], name[-1], budget=30, max_modification_rate=1)[0]
+        for name in ("hydratext-decision", "hydratext-decision:original")
+    )
+    assert (flip["status"], printed["status"]) == ("success", "failure")

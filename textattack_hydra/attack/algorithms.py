@@ -1,6 +1,7 @@
 """HydraText's two searches, each of which evolves the paper's population."""
 
 from collections.abc import Callable
+from functools import partial
 from random import Random
 
 from textattack_hydra.attack.engine import SearchResult
@@ -9,10 +10,20 @@ from textattack_hydra.evolution.hydra import GENERATIONS, hydra_search
 from textattack_hydra.evolution.population import Population
 from textattack_hydra.stops import SearchOver, Stop
 
+ORIGINAL, FLIP = STARTS = ("original", "flip")
+# Labels say nothing until a text flips, so the paper's authors start from one there.
+DEFAULT_STARTS = {"score": ORIGINAL, "decision": FLIP}
 
-def paper(problem: TextProblem, rng: Random, generations: int = GENERATIONS) -> SearchResult:
+
+def paper(
+    problem: TextProblem, rng: Random, generations: int = GENERATIONS, start: str | None = None
+) -> SearchResult:
     """Algorithm 1."""
-    return evolve(problem, lambda population: hydra_search(problem, population, rng, generations))
+    from_flip = (start or DEFAULT_STARTS[problem.referee.criterion.mode]) == FLIP
+    return evolve(problem, lambda population: hydra_search(problem, population, rng, generations, from_flip))
+
+
+printed = partial(paper, start=ORIGINAL)
 
 
 def evolve(problem: TextProblem, search: Callable[[Population], Stop]) -> SearchResult:

@@ -117,14 +117,19 @@ class SolutionSearch(SearchMethod):
 
 
 class HydraTextSearch(SolutionSearch):
-    """Algorithm 1 of the HydraText paper."""
+    """Algorithm 1 of the HydraText paper. From labels alone, it starts from a flip by default."""
 
-    def __init__(self, *args: Any, generations: int = GENERATIONS, **options: Any) -> None:
+    def __init__(
+        self, *args: Any, generations: int = GENERATIONS, start: str | None = None, **options: Any
+    ) -> None:
+        if start not in (None, *algorithms.STARTS):
+            raise SetupError(f"The start is {' or '.join(map(repr, algorithms.STARTS))}, not {start!r}.")
         super().__init__(*args, **options)
-        self.generations, self.algorithm = generations, partial(algorithms.paper, generations=generations)
+        self.generations, self.start = generations, start
+        self.algorithm = partial(algorithms.paper, generations=generations, start=start)
 
     def extra_repr_keys(self) -> list[str]:
-        return ["generations", *super().extra_repr_keys()]
+        return ["generations", "start", *super().extra_repr_keys()]
 
 
 class FastSearch(SolutionSearch):

@@ -15,33 +15,23 @@ from textattack_hydra.baselines.published.flips import (
     patient,
 )
 from textattack_hydra.evolution.solutions import Solution, assign, changed_positions, count
+from textattack_hydra.evolution.starts import random_starts
 from textattack_hydra.stops import Stop
 
 POPULATION = 30
 GENERATIONS = 100
 STALE_GENERATIONS = 15
 MUTATIONS_PER_POSITION = 25
-EXTRA_STARTS = 2500
 
 
 @patient
 def gade(problem: TextProblem, rng: Random) -> SearchResult:
     """Finds any flip at random, undoes the edits that it can, then breeds more similar flips."""
-    start = next((text for text in _starts(problem.sizes, rng) if flips(problem, [text])[0]), None)
+    start = next((text for text in random_starts(problem.sizes, rng) if flips(problem, [text])[0]), None)
     if start is None:
         return problem.result(Stop.GENERATIONS, None)
     reason = _Evolution(problem, rng, _shrink(problem, start)).run()
     return problem.result(reason, most_similar_flip(problem))
-
-
-def _starts(sizes: list[int], rng: Random) -> Iterator[Solution]:
-    """Random substitutes at 1, 2, 3... positions, and then at all of them."""
-    order = rng.sample(range(len(sizes)), len(sizes))
-    for edits in range(1, len(sizes) + EXTRA_STARTS + 1):
-        choices = [0] * len(sizes)
-        for position in order[:edits]:
-            choices[position] = rng.randint(1, sizes[position])
-        yield tuple(choices)
 
 
 def _shrink(problem: TextProblem, flip: Solution) -> Solution:
