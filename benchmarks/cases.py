@@ -1,102 +1,165 @@
-"""The pairs of data set and victim that the benchmarks attack, under the paper's protocol."""
+"""The data sets and victims that the benchmarks attack under the paper's protocol, and the groups of attacks.
 
-import sys
-from functools import lru_cache
-from pathlib import Path
+Each group is one `table`, in a folder of its own, so that it can be run again without the others.
+"""
+
+import shelve
+from functools import cache, partial
 from typing import NamedTuple
 
-from benchmarks import victims
-from benchmarks.common import COUNTER_FITTED, DISTILBERT, FILES, NLI, Remembering, averaging_encoder
-from textattack_hydra import compare
-from textattack_hydra.evaluation.metrics import load_examples
-from textattack_hydra.store.manifest import MANIFEST, read_manifest
-from textattack_hydra.store.records import read_records
+import pandas as pd
+
+from benchmarks import common, victims
+from benchmarks.common import COUNTER_FITTED, FILES, NLI, Remembering, averaging_encoder
+from textattack_hydra import table
+from textattack_hydra.evaluation.metrics import EXAMPLE, load_examples
+from textattack_hydra.store.table import RUNS
 from textattack_hydra.victims.local.load import load_classifier
 
-HUB_VICTIMS = {"distilbert": DISTILBERT, "nli": NLI}
+FAMILIES = {
+    **dict.fromkeys(victims.BAGS, "bag of words"),
+    **dict.fromkeys(("cnn", "lstm"), "CNN and LSTM"),
+    "bert": "transformer",
+    "nli": "NLI",
+}
 # Eq. 8.
 NLI_TARGETS = {
     "contradiction": "entailment",
     "entailment": "contradiction",
     "neutral": ["entailment", "contradiction"],
 }
-# Each group of attacks has its own run folder, so that the benchmarks share what they have in common.
-GROUPS = {
-    "score": ["hydratext", "ga", "pwws", "textfooler", "pso"],
-    "decision": ["hydratext-decision", "gade"],
-    "peers": ["ls", "texthacker"],
-    "fast": ["hydratext-fast", "hydratext-fast-decision", "hydratext-fast:low", "hydratext-fast:max"],
-}
 
 
 class Case(NamedTuple):
-    dataset: str
+    data: str
     victim: str
     rows: int
     substitutes: str = "wordnet"
     targeted: bool = False
 
-    def folder(self, out, group):
-        name = f"{self.dataset}-{self.victim}{'-targeted' * self.targeted}-{self.rows}"
-        return Path(out) / self.substitutes / name / group
+    @property
+    def model(self):
+        """Its name in a table."""
+        return self.victim + "-counter-fitted" * (self.substitutes != "wordnet") + "-targeted" * self.targeted
 
-    def run(self, data, out, group):
-        """Run a group of attacks unless that is done, and return its examples."""
-        folder = self.folder(out, group)
-        if not is_finished(folder):
-            print(folder, file=sys.stderr)
-            compare(
-                data / FILES[self.dataset],
-                load_victim(self.victim, self.dataset, data),
-                folder,
-                GROUPS[group],
-                rows=self.rows,
-                min_words=10,
-                max_words=100,
-                substitutes="wordnet" if self.substitutes == "wordnet" else str(data / COUNTER_FITTED),
-                similarity="minilm" if self.victim in HUB_VICTIMS else averaging_encoder(),
-                target=NLI_TARGETS if self.targeted else None,
-                batch_size=128,
-                quiet=True,
-            )
-        return load_examples(folder).assign(run=str(folder.parent), **self._asdict())
+    def substitutes_in(self, data_folder):
+        return "wordnet" if self.substitutes == "wordnet" else str(data_folder / COUNTER_FITTED)
 
 
-def is_finished(folder):
-    if not (folder / MANIFEST).exists():
-        return False
-    manifest = read_manifest(folder)
-    return sum(1 for _ in read_records(folder)) == manifest.rows * len(manifest.settings["attacks"])
+class Group(NamedTuple):
+    attacks: list[str]
+    cases: list[Case]
 
 
-@lru_cache(maxsize=1)
-def load_victim(kind, dataset, data):
-    classifier = load_classifier(HUB_VICTIMS.get(kind) or victims.ensure(kind, dataset, data))
-    return classifier if kind in ("cnn", "lstm") else Remembering(classifier)
-
-
-def trained_cases(cheap_rows, transformer_rows):
-    return [
-        Case(dataset, kind, transformer_rows if kind == "bert" else cheap_rows)
-        for dataset in victims.DATASETS
-        for kind in victims.KINDS
-    ]
-
-
-# Enough rows that the victims get at least 200, or 50, of them right.
-PAPER_CASES = [
-    *trained_cases(270, 70),
-    Case("mr", "distilbert", 60),
-    Case("snli", "nli", 60),
-    Case("mnli", "nli", 64),
-    Case("snli", "nli", 60, targeted=True),
+# Enough rows that each victim gets at least 200 of them right.
+CASES = [
+    Case("mr", "linear", 275),
+    Case("mr", "characters", 275),
+    Case("mr", "lstm", 265, "counter-fitted"),
+    Case("mr", "bert", 275),
+    Case("imdb", "network", 245, "counter-fitted"),
+    Case("ag_news", "cnn", 235),
+    Case("snli", "nli", 250),
 ]
-# Fewer of the longer texts, on which the baselines need thousands of queries with this table.
-COUNTER_FITTED_CASES = [
-    *(
-        Case(dataset, kind, 15 if kind == "bert" else rows, "counter-fitted")
-        for dataset, rows in [("mr", 270), ("imdb", 40), ("ag_news", 60)]
-        for kind in victims.KINDS
+# A smaller sample is part of a larger one, so these rows are among those above.
+SMALL_CASES = [case._replace(rows=40) for case in [*CASES, Case("snli", "nli", 0, targeted=True)]]
+OPTIONS = {"min_words": 10, "max_words": 100, "batch_size": 128, "in_flight": 256}
+QUICK_ROWS = 20
+FAST = ["hydratext-fast", "hydratext-fast-decision"]
+GROUPS = {
+    "peers": Group(["ls", "gade", "texthacker"], CASES),
+    "hydratext": Group(["hydratext", "hydratext-decision"], CASES),
+    "paper": Group(
+        [
+            "hydratext",
+            "ga",
+            "pwws",
+            "textfooler",
+            "pso",
+            "hydratext-decision",
+            "hydratext-decision:original",
+            "gade",
+        ],
+        SMALL_CASES,
     ),
-    Case("snli", "nli", 25, "counter-fitted"),
-]
+    "fast": Group([*FAST, *(f"{name}:learn" for name in FAST), "hydratext-fast:max"], CASES),
+}
+
+
+def parse_options(description, groups):
+    arguments = common.parser(description)
+    arguments.add_argument("--quick", action="store_true", help=f"only {QUICK_ROWS} rows of each case on MR")
+    arguments.add_argument(
+        "--run",
+        nargs="*",
+        choices=groups,
+        default=groups,
+        help="the groups of attacks to run or resume; the rest are read as they are",
+    )
+    options = arguments.parse_args()
+    if options.quick:
+        options.out /= "quick"
+    return options
+
+
+def run_groups(options):
+    for group in options.run:
+        cases = GROUPS[group].cases
+        if options.quick:
+            cases = [case._replace(rows=QUICK_ROWS) for case in cases if case.data == "mr"]
+        run(group, cases, options.data, options.out)
+
+
+def run(group, cases, data, out):
+    plan = {}
+    for case in cases:
+        of_data = plan.setdefault(case.data, {"source": data / FILES[case.data], "models": {}})
+        of_data["models"][case.model] = {
+            "source": load_victim(case.victim, case.data, data, out),
+            "rows": case.rows,
+            "substitutes": case.substitutes_in(data),
+            "target": NLI_TARGETS if case.targeted else None,
+        }
+    table(out / group, data=plan, attacks=GROUPS[group].attacks, similarity=averaging_encoder(), **OPTIONS)
+
+
+def read(groups, out):
+    """The attacked rows, with their `family`. `run` names the case, so that rows pair up across groups."""
+    examples = pd.concat([load_examples(out / group) for group in groups], ignore_index=True)
+    return (
+        examples.query("attacked")
+        .assign(
+            run=lambda rows: rows["data"] + ", " + rows["model"],
+            family=lambda rows: rows["model"].str.partition("-")[0].map(FAMILIES),
+        )
+        .drop_duplicates([*EXAMPLE, "attack"])
+    )
+
+
+def run_folder(group, case, out):
+    return out / group / RUNS / case.data / case.model / "seed-0"
+
+
+def shared_by(attacks, examples):
+    """Those attacks, on the rows that they all have."""
+    own = examples[examples["attack"].isin(attacks)]
+    return own[own.groupby(EXAMPLE)["attack"].transform("size") == len(attacks)]
+
+
+def by_family(examples):
+    yield "**all**", examples
+    yield from examples.groupby("family", sort=False)
+
+
+@cache
+def load_victim(kind, dataset, data, out):
+    if kind == "nli":  # slow enough that its answers are worth keeping from one run to the next
+        out.mkdir(parents=True, exist_ok=True)
+        return Remembering(load_classifier(NLI), shelve.open(out / "nli-answers"))
+    source = victims.ensure(kind, dataset, data)
+    if kind not in victims.BAGS:
+        return Remembering(load_classifier(source))
+    pipeline = getattr(victims, f"{kind}_{dataset}")
+    probabilities = partial(pipeline.predict_proba)
+    probabilities.classes = list(pipeline.classes_)
+    return Remembering(probabilities)

@@ -4,6 +4,8 @@ import argparse
 import time
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.victims import CACHE
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -76,10 +78,11 @@ def averaging_encoder():
 class Remembering:
     """Spares a slow model the texts that another attack has asked about. Each attack still pays for them."""
 
-    def __init__(self, classifier):
-        self.classifier, self.classes, self.answers = classifier, classifier.classes, {}
+    def __init__(self, classifier, answers=None):
+        self.classifier, self.classes = classifier, classifier.classes
+        self.answers = {} if answers is None else answers
 
     def __call__(self, inputs):
-        if fresh := [text for text in dict.fromkeys(inputs) if text not in self.answers]:
-            self.answers.update(zip(fresh, self.classifier(fresh).tolist(), strict=True))
-        return [self.answers[text] for text in inputs]
+        if fresh := [text for text in dict.fromkeys(inputs) if repr(text) not in self.answers]:
+            self.answers.update(zip(map(repr, fresh), self.classifier(fresh).tolist(), strict=True))
+        return np.array([self.answers[repr(text)] for text in inputs])

@@ -1,19 +1,22 @@
-"""The fast search beside every other attack, with both sets of substitutes. Prints the docs' tables."""
+"""The fast searches beside the strongest other attacks, by family of victim. Prints the docs' tables."""
 
 import pandas as pd
 
-from benchmarks.cases import COUNTER_FITTED_CASES, GROUPS, PAPER_CASES, trained_cases
-from benchmarks.common import parser, print_table
-from textattack_hydra.evaluation.metrics import at_budget
+from benchmarks.cases import by_family, parse_options, read, run_groups, shared_by
+from benchmarks.common import print_table
+from textattack_hydra.evaluation.metrics import EXAMPLE, at_budget
 from textattack_hydra.evaluation.plots import plot_words_by_queries
+from textattack_hydra.store.table import is_table
 
-FAST, BY_LABEL, HIGHEST = "hydratext-fast", "hydratext-fast-decision", "hydratext-fast:max"
-SCORE_PEERS = ["ls", "hydratext", "textfooler", "pwws", "pso", "ga"]
-LABEL_PEERS = ["hydratext-decision", "gade", "texthacker"]
+GROUPS = ["peers", "hydratext", "fast"]
+BY_SCORE = ["hydratext-fast:learn", "hydratext-fast", "hydratext-fast:max"]
+BY_LABEL = ["hydratext-fast-decision:learn", "hydratext-fast-decision"]
+SCORE_PEERS = ["ls", "hydratext"]
+LABEL_PEERS = ["gade", "texthacker", "hydratext-decision"]
 
 
 def of(examples, attack):
-    return examples[examples["attack"] == attack].set_index(["run", "row"])
+    return examples[examples["attack"] == attack].set_index(EXAMPLE)
 
 
 def success(examples, attack):
@@ -31,44 +34,32 @@ def words(examples, attack, peer):
     return ours / theirs
 
 
-def against_best(examples, attack, peers):
-    return f"{success(examples, attack):.1f} / {max(success(examples, peer) for peer in peers):.1f}"
+def against_best(examples, attack, peers, budgets=None):
+    ours, theirs = [at_budget(examples, budget) for budget in budgets] if budgets else [examples] * 2
+    return f"{success(ours, attack):.1f} / {max(success(theirs, peer) for peer in peers):.1f}"
 
 
-def score_line(examples):
-    return [
-        against_best(examples, FAST, SCORE_PEERS),
-        f"{words(examples, FAST, 'ls'):.2f}",
-        f"{queries(examples, FAST) / queries(examples, 'ls'):.2f}",
-        *(against_best(at_budget(examples, budget), FAST, SCORE_PEERS) for budget in (50, 100, 200)),
-        against_best(examples, HIGHEST, SCORE_PEERS),
-        f"{words(examples, HIGHEST, 'hydratext'):.2f}",
-        f"{queries(examples, HIGHEST) / queries(examples, 'hydratext'):.2f}",
-    ]
+def score_line(examples, attack, peers):
+    return {
+        "success": against_best(examples, attack, peers),
+        "words": f"{words(examples, attack, 'ls'):.2f}",
+        "queries": f"{queries(examples, attack) / queries(examples, 'ls'):.2f}",
+        "success at 50": against_best(examples, attack, peers, (50, 50)),
+    }
 
 
-def label_line(examples):
+def label_line(examples, attack, peers):
     cheaper = min(queries(examples, peer) for peer in ("gade", "texthacker"))
-    early = at_budget(examples, 100)
-    return [
-        against_best(examples, BY_LABEL, LABEL_PEERS),
-        f"{max(words(examples, BY_LABEL, peer) for peer in LABEL_PEERS):.2f}",
-        f"{queries(examples, BY_LABEL) / cheaper:.2f}",
-        against_best(early, BY_LABEL, LABEL_PEERS),
-        f"{words(early, BY_LABEL, 'texthacker'):.2f}",
-    ]
-
-
-def slices(examples):
-    yield "**all, pooled**", examples
-    for substitutes, rows in examples.groupby("substitutes", sort=False):
-        yield f"**{substitutes}, pooled**", rows
-        yield from rows.groupby("dataset", sort=False)
-    yield "both, LSTMs only", examples[examples["victim"] == "lstm"]
-    yield "both, transformers only", examples[~examples["victim"].isin(["cnn", "lstm"])]
+    return {
+        "success": against_best(examples, attack, peers),
+        "words": f"{max(words(examples, attack, peer) for peer in peers):.2f}",
+        "queries": f"{queries(examples, attack) / cheaper:.2f}",
+        "success at 50 / at 200": against_best(examples, attack, peers, (50, 200)),
+    }
 
 
 def print_tables(examples):
+    present = set(examples["attack"])
     print_table(
         ["attack", "success", "words against LS", "mean queries"],
         [
@@ -78,27 +69,26 @@ def print_tables(examples):
                 f"{words(examples, name, 'ls'):.2f}",
                 f"{queries(examples, name):,.0f}",
             ]
-            for name in [f"{FAST}:low", FAST, HIGHEST, *SCORE_PEERS, BY_LABEL, *LABEL_PEERS]
+            for name in [*BY_SCORE, *SCORE_PEERS, *BY_LABEL, *LABEL_PEERS]
+            if name in present
         ],
     )
-    score = ["words", "queries", "success at 50", "at 100", "at 200", "max: success", "words", "queries"]
-    label = ["words", "queries", "success at 100", "words at 100"]
-    for header, line in [(score, score_line), (label, label_line)]:
-        print_table(
-            ["", "rows", "success", *header],
-            [[name, f"{len(of(rows, FAST)):,}", *line(rows)] for name, rows in slices(examples)],
-        )
+    for attacks, rivals, line in [(BY_SCORE, SCORE_PEERS, score_line), (BY_LABEL, LABEL_PEERS, label_line)]:
+        peers = [name for name in rivals if name in present]
+        lines = [
+            {"attack": f"`{attack}`", "victims": family, "rows": f"{len(of(rows, attack)):,}"}
+            | line(rows, attack, peers)
+            for attack in attacks
+            for family, rows in by_family(examples)
+        ]
+        print_table(lines[0], [each.values() for each in lines])
 
 
 def main():
-    arguments = parser(__doc__)
-    arguments.add_argument("--quick", action="store_true", help="20 rows for each small trained victim")
-    options = arguments.parse_args()
-    cases = trained_cases(20, 10) if options.quick else PAPER_CASES + COUNTER_FITTED_CASES
-    runs = [
-        case.run(options.data, options.out, group) for case in cases if not case.targeted for group in GROUPS
-    ]
-    examples = pd.concat(runs, ignore_index=True).query("attacked")
+    options = parse_options(__doc__, GROUPS)
+    run_groups(options)
+    examples = read([group for group in GROUPS if is_table(options.out / group)], options.out)
+    examples = shared_by(examples["attack"].unique(), examples)
     print_tables(examples)
     plot_words_by_queries(examples, options.out / "words-by-queries.png")
 

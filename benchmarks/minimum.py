@@ -4,14 +4,15 @@ from itertools import combinations, islice, product
 
 import numpy as np
 
-from benchmarks.cases import PAPER_CASES, load_victim
-from benchmarks.common import parser, print_table
+from benchmarks.cases import CASES, load_victim, parse_options, read, run_folder, run_groups, shared_by
+from benchmarks.common import print_table
+from benchmarks.fast import GROUPS
 from textattack_hydra.attack.referee import edit_cap
 from textattack_hydra.store.records import read_records
 from textattack_hydra.substitutes.load import load_substitutes
 from textattack_hydra.substitutes.words import apply_edits
 
-ATTACKS = {"fast": ["hydratext-fast:max", "hydratext-fast"], "score": ["hydratext"], "peers": ["ls"]}
+ATTACKS = ["hydratext-fast:max", "hydratext-fast", "hydratext", "ls"]
 MOST_TEXTS = 8000  # of one size, for one row
 
 
@@ -29,27 +30,25 @@ def true_minimum(record, slots, victim):
 
 
 def main():
-    options = parser(__doc__).parse_args()
-    source, rows = load_substitutes("wordnet"), []
-    for case in (case for case in PAPER_CASES if case.victim in ("cnn", "lstm") and case.dataset == "mr"):
-        found = {}
-        for group, attacks in ATTACKS.items():
-            examples = case.run(options.data, options.out, group)
-            found |= {name: examples[examples["attack"] == name].set_index("row") for name in attacks}
-        victim = load_victim(case.victim, case.dataset, options.data)
+    options = parse_options(__doc__, GROUPS)
+    run_groups(options)
+    examples, rows = shared_by(ATTACKS, read(GROUPS, options.out)), []
+    for case in (case for case in CASES if case.data == "mr" and case.victim != "bert"):
+        title = f"{case.data}, {case.model}"
+        found = examples[examples["run"] == title].pivot_table("words_changed", "row", "attack", dropna=False)
+        victim = load_victim(case.victim, case.data, options.data, options.out)
+        source = load_substitutes(case.substitutes_in(options.data))
         minima = {
             record.row: true_minimum(record, source.slots(record.original), victim)
-            for record in read_records(case.folder(options.out, "peers"))
-            if record.attack == "ls" and record.status != "skipped"
+            for record in read_records(run_folder("peers", case, options.out))
+            if record.attack == "ls" and record.row in found.index
         }
         minima = {row: size for row, size in minima.items() if size and size > 1}
-        hits = (
-            sum(side["words_changed"][row] == size for row, size in minima.items()) for side in found.values()
-        )
-        rows.append([f"{case.dataset}, {case.victim}", len(minima), *hits])
+        hits = (sum(found[name][row] == size for row, size in minima.items()) for name in ATTACKS)
+        rows.append([title, len(minima), *hits])
     totals = np.sum([row[1:] for row in rows], axis=0)
     rows.append(["all", totals[0], *(f"{hits / totals[0]:.1%}" for hits in totals[1:])])
-    print_table(["", "rows that need two or more edits", *(f"`{name}`" for name in found)], rows)
+    print_table(["", "rows that need two or more edits", *(f"`{name}`" for name in ATTACKS)], rows)
 
 
 if __name__ == "__main__":

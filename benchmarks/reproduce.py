@@ -1,4 +1,4 @@
-"""The paper's Tables 3, 4, 7 and 9 beside its own figures. Table 8 is in hardening_paper.py."""
+"""The paper's claims and its Table 7, and its Tables 3, 4 and 9 as CSV. Table 8 is in hardening_paper.py."""
 
 from collections import Counter
 from pathlib import Path
@@ -6,98 +6,129 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks import victims
-from benchmarks.cases import GROUPS, PAPER_CASES, Case
-from benchmarks.common import parser, print_table, shown
+from benchmarks.cases import CASES, by_family, parse_options, read, run_folder, run_groups, shared_by
+from benchmarks.common import print_table, shown
 from textattack_hydra import report, transfer
-from textattack_hydra.evaluation.options import QUALITY_METRICS
+from textattack_hydra.evaluation.metrics import summarise_examples
 from textattack_hydra.reporting.tables import SIGNIFICANT
 
-PAPER = pd.read_csv(Path(__file__).with_name("paper.csv"), index_col=[0, 1, 2, 3]).sort_index()
-# Table 7, by data set: score-based and then decision-based, each from BERT and then to it.
-PAPER_TRANSFER = {
-    "mr": (-21.00, -16.86, -19.39, -13.45),
-    "imdb": (-15.49, -12.70, -12.64, -9.07),
-    "ag_news": (-7.11, -12.70, -7.06, -9.07),
-}
-# The paper's column, our key, and the scale and decimals to show both in.
-COLUMNS = [
-    ("success", "success_rate", 100, 1),
-    ("words", "modification_rate", 100, 1),
-    ("similarity", "similarity", 1, 3),
-    ("queries", "queries", 1, 0),
-    ("errors", "grammar_error_rise", 100, 1),
-    ("perplexity", "perplexity", 1, 0),
+GROUPS = ["peers", "hydratext", "paper"]
+# In each, the rest are tested against the first.
+ON_ALL_ROWS = [["hydratext", "ls"], ["hydratext-decision", "gade", "texthacker"]]
+ON_FEWER_ROWS = [
+    ["hydratext", "ga", "pwws", "textfooler", "pso"],
+    ["hydratext-decision", "hydratext-decision:original", "gade"],
 ]
+PAPER = pd.read_csv(Path(__file__).with_name("paper.csv"), index_col=[0, 1, 2, 3])
+# Table 7: the data, the victim, the other model, and the change in its accuracy with scores and without.
+PAPER_TRANSFER = {("mr", "bert", "lstm"): (-21.00, -19.39), ("imdb", "lstm", "bert"): (-12.70, -9.07)}
+# By the paper's column: our key, and the scale and decimals to show it in.
+COLUMNS = {
+    "success": ("success_rate", 100, 1),
+    "words": ("modification_rate", 100, 2),
+    "similarity": ("similarity", 1, 3),
+    "perplexity": ("perplexity", 1, 0),
+    "errors": ("grammar_error_rise", 100, 1),
+    "queries": ("queries", 1, 0),
+}
 # The figures that the paper claims a lead in, and whether more is better.
-CLAIMS = {"success_rate": 1, "modification_rate": -1, "similarity": 1, "perplexity": -1, "queries": -1}
-QUICK_CASES = [Case("mr", kind, 60) for kind in victims.KINDS]
-MODES = ("score", "decision")
+CLAIMS = {"success": 1, "words": -1, "similarity": 1, "perplexity": -1, "queries": -1}
 
 
-def print_case(case, figures):
+def figures_of(attacks, examples):
+    return summarise_examples(shared_by(attacks, examples), attacks)
+
+
+def figures_by_case(attacks, examples):
+    return {case: figures_of(attacks, rows) for case, rows in examples.groupby(["data", "model"], sort=False)}
+
+
+def paired_test(figures, key):
+    """None unless it has been made."""
+    test = (figures["versus_first"] or {}).get(key)
+    return test if test and test["n"] else None
+
+
+def lead(figures, claim):
+    """1 if the first attack is significantly better than this one, -1 if it is worse, and otherwise 0."""
+    test = paired_test(figures, COLUMNS[claim][0])
+    if not test or test["p"] >= SIGNIFICANT:
+        return 0
+    return 1 if test["difference"] * CLAIMS[claim] < 0 else -1
+
+
+def cell(figures, key, scale, decimals):
+    test = paired_test(figures, key)
+    return shown(figures[key], scale, decimals) + "†" * bool(test and test["p"] < SIGNIFICANT)
+
+
+def print_pooled(comparisons, slices, names):
+    """Words are over the rows that all the attacks of a comparison broke, so that they can be compared."""
+    columns = COLUMNS | {"words": ("common_modification_rate", 100, 2)}
+    rows = [
+        [title, figures["counts"]["attacked"], f"`{attack}`", *(cell(figures, *columns[n]) for n in names)]
+        for attacks in comparisons
+        for title, examples in slices
+        for attack, figures in figures_of(attacks, examples).items()
+    ]
+    print_table(["victims", "rows", "attack", *names], rows)
+
+
+def print_leads(comparisons, examples, claims):
     rows = []
-    for attack, ours in figures.items():
-        analogue = case.victim if case.victim in victims.KINDS else "bert"
-        theirs = PAPER.loc[case.dataset, analogue, case.targeted, attack]
-        cells = [
-            shown(ours[key], scale, decimals)
-            + ("" if pd.isna(theirs[name]) else f" ({theirs[name]:,.{decimals}f})")
-            for name, key, scale, decimals in COLUMNS
-        ]
-        rows.append([f"`{attack}`", *cells])
-    attacked = figures["hydratext"]["counts"]["attacked"]
-    print(f"### {case.dataset}, {case.victim}{', targeted' * case.targeted}: {attacked} rows\n")
-    print_table(["attack", "success %", "words %", "similarity", "queries", "errors %", "perplexity"], rows)
-
-
-def print_claims(results):
-    """Each rival is tested against HydraText on the rows where both have the figure."""
-    rows = []
-    for rival in [*GROUPS["score"][1:], *GROUPS["decision"][1:]]:
-        cells = []
-        for key, sign in CLAIMS.items():
-            tests = [figures[rival]["versus_first"][key] for figures in results.values()]
-            leads = Counter(
-                (test["difference"] * sign < 0) if test["n"] and test["p"] < SIGNIFICANT else None
-                for test in tests
-            )
-            cells.append(f"{leads[True]} / {leads[None]} / {leads[False]}")
-        rows.append([f"`{rival}`", *cells])
+    for attacks in comparisons:
+        cases = figures_by_case(attacks, examples).values()
+        for rival in attacks[1:]:
+            tallies = (Counter(lead(figures[rival], claim) for figures in cases) for claim in claims)
+            rows.append([f"`{rival}`", *(f"{each[1]} / {each[0]} / {each[-1]}" for each in tallies)])
     print("Cases in which HydraText is significantly better / neither is / the rival is:\n")
-    print_table(["against", "success", "words", "similarity", "perplexity", "queries"], rows)
+    print_table(["against", *claims], rows)
 
 
-def print_transfer(cases, options):
-    folders = {(case.dataset, case.victim): case.folder for case in cases}
-    directions = [(mode, *pair) for mode in MODES for pair in [("bert", "lstm"), ("lstm", "bert")]]
+def print_transfer(options):
     rows = []
-    for dataset in (name for name in PAPER_TRANSFER if (name, "bert") in folders):
-        rows.append([dataset])
-        for (mode, source, other), theirs in zip(directions, PAPER_TRANSFER[dataset], strict=True):
-            run, model = (
-                folders[dataset, source](options.out, mode),
-                victims.ensure(other, dataset, options.data),
-            )
-            ours = transfer(run, model)["attacks"][GROUPS[mode][0]]["accuracy"]["change"]
-            value, low, high = (100 * ours[part] for part in ("value", "low", "high"))
-            rows[-1].append(f"{value:.1f} [{low:.0f}, {high:.0f}] ({theirs:.1f})")
-    print_table(["change in accuracy", *(f"{mode}: {a} to {b}" for mode, a, b in directions)], rows)
+    for case in CASES:
+        for (data, victim, other), theirs in PAPER_TRANSFER.items():
+            folder = run_folder("hydratext", case, options.out)
+            if (data, victim) == (case.data, case.victim) and folder.exists():
+                found = transfer(folder, victims.ensure(other, data, options.data))["attacks"]
+                rows.append([f"{data}: {victim} to {other}"])
+                for figures, printed in zip(found.values(), theirs, strict=True):
+                    value, low, high = (
+                        100 * figures["accuracy"]["change"][k] for k in ("value", "low", "high")
+                    )
+                    rows[-1].append(f"{value:.1f} [{low:.0f}, {high:.0f}] ({printed:.1f})")
+    print_table(["", *(f"`{name}`" for name in found)], rows)
+
+
+def csv_lines(comparisons, examples):
+    for attacks in comparisons:
+        for (data, model), found in figures_by_case(attacks, examples).items():
+            victim = model.partition("-")[0].replace("nli", "bert")
+            for attack, figures in found.items():
+                line = {"data": data, "model": model, "rows": figures["counts"]["attacked"], "attack": attack}
+                line["tested_against"] = attacks[0] if attack != attacks[0] else None
+                for name, (key, scale, decimals) in COLUMNS.items():
+                    value, test = figures[key]["value"], paired_test(figures, key)
+                    line[name] = None if value is None else round(value * scale, decimals)
+                    line |= {f"{name}_p": test and f"{test['p']:.2g}"} if name in CLAIMS else {}
+                if (analogue := (data, victim, model.endswith("targeted"), attack)) in PAPER.index:
+                    line |= PAPER.loc[analogue].add_prefix("paper_").to_dict()
+                yield line
 
 
 def main():
-    arguments = parser(__doc__)
-    arguments.add_argument("--quick", action="store_true", help="60 rows of MR for each trained victim")
-    options = arguments.parse_args()
-    results = {}
-    for case in QUICK_CASES if options.quick else PAPER_CASES:
-        results[case] = {}
-        for mode in MODES:
-            case.run(options.data, options.out, mode)
-            results[case] |= report(case.folder(options.out, mode), metrics=QUALITY_METRICS)["attacks"]
-    print_claims(results)
-    print_transfer(results, options)
-    for case, figures in results.items():
-        print_case(case, figures)
+    options = parse_options(__doc__, GROUPS)
+    run_groups(options)
+    report(options.out / "paper", metrics=["similarity", "perplexity", "grammar"])
+    every, fewer = read(["peers", "hydratext"], options.out), read(["paper"], options.out)
+    print_pooled(ON_FEWER_ROWS, [("**all**", fewer)], COLUMNS)
+    print_leads(ON_FEWER_ROWS, fewer, CLAIMS)
+    print_pooled(ON_ALL_ROWS, list(by_family(every)), ["success", "words", "queries"])
+    print_leads(ON_ALL_ROWS, every, ["success", "words", "queries"])
+    print_transfer(options)
+    lines = [*csv_lines(ON_ALL_ROWS, every), *csv_lines(ON_FEWER_ROWS, fewer)]
+    pd.DataFrame(lines).to_csv(options.out / "benchmarks.csv", index=False)
 
 
 if __name__ == "__main__":

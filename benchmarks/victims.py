@@ -1,6 +1,6 @@
-"""Small, quick versions of the paper's victims: WordCNN, WordLSTM and BERT, on MR, IMDB and AG News.
+"""Small, quick victims on MR, IMDB and AG News: the paper's WordCNN, WordLSTM and BERT, and bags of n-grams.
 
-`python -m benchmarks.victims DATA` trains all nine. DATA has a folder for each data set, holding
+`python -m benchmarks.victims DATA` trains them all. DATA has a folder for each data set, holding
 train.csv (or train.csv.gz) and test.csv with the columns `text` and `label`.
 """
 
@@ -12,7 +12,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import chain, product
 from pathlib import Path
+from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 import torch
@@ -20,7 +22,10 @@ from filelock import FileLock
 from torch import Tensor, nn
 
 CACHE = Path.home() / ".cache" / "textattack-hydra" / "victims"
-KINDS = ("cnn", "lstm", "bert")
+PAPER_KINDS = ("cnn", "lstm", "bert")
+# The CNN and LSTM are built on the vectors that guide the fast search. These know only their training file.
+BAGS = ("linear", "network", "characters")
+KINDS = (*PAPER_KINDS, *BAGS)
 DATASETS = ("mr", "imdb", "ag_news")
 EPOCHS = {"mr": 4, "imdb": 2, "ag_news": 2}
 
@@ -191,6 +196,24 @@ def train_bert(
     return lambda texts: predict(logits, tokenizer(texts, truncation=True)["input_ids"])
 
 
+def train_bag(kind: str, texts: pd.Series, labels: pd.Series) -> Any:
+    """TF-IDF of words and word pairs, or of the character n-grams within words."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.pipeline import make_pipeline
+
+    terms = (
+        {"analyzer": "char_wb", "ngram_range": (3, 5)} if kind == "characters" else {"ngram_range": (1, 2)}
+    )
+    return make_pipeline(
+        TfidfVectorizer(**terms, min_df=2, max_features=50_000, sublinear_tf=True),
+        MLPClassifier([32], early_stopping=True, n_iter_no_change=1, random_state=0)
+        if kind == "network"
+        else LogisticRegression(alpha=0.1, max_iter=1000),
+    ).fit(texts, labels)
+
+
 def training_file(dataset: str, data_folder: Path) -> Path:
     plain = data_folder / dataset / "train.csv"
     return plain if plain.exists() else plain.with_suffix(".csv.gz")
@@ -200,6 +223,9 @@ def train(kind: str, dataset: str, data_folder: Path, folder: Path) -> float:
     """Saves a victim in `folder` and returns its accuracy on the test file."""
     training = pd.read_csv(training_file(dataset, data_folder))
     test = pd.read_csv(data_folder / dataset / "test.csv")
+    if kind in BAGS:
+        joblib.dump(bag := train_bag(kind, training["text"], training["label"]), folder / "model.joblib")
+        return float(bag.score(test["text"], test["label"]))
     codes, names = pd.factorize(training["label"], sort=True)
     arguments = (list(training["text"]), torch.tensor(codes), list(names), EPOCHS[dataset], folder)
     with torch.random.fork_rng():
@@ -226,13 +252,15 @@ def accuracy(kind: str, dataset: str) -> float:
     return json.loads((CACHE / f"{kind}_{dataset}" / "accuracy.json").read_text())
 
 
-def __getattr__(name: str) -> WordModel:
-    """`cnn_mr`, `lstm_imdb` and so on: a function from texts to logits, with `.classes`."""
+def __getattr__(name: str) -> Any:
+    """`cnn_mr`, `linear_imdb` and so on: a function from texts to logits, or a scikit-learn pipeline."""
     kind, _, dataset = name.partition("_")
-    if kind not in ("cnn", "lstm") or dataset not in DATASETS:
+    if kind not in ("cnn", "lstm", *BAGS) or dataset not in DATASETS:
         raise AttributeError(name)
     if not (CACHE / name / "accuracy.json").exists():
         raise FileNotFoundError(f"{name} is not trained yet. Run: python -m benchmarks.victims DATA")
+    if kind in BAGS:
+        return joblib.load(CACHE / name / "model.joblib")
     saved = torch.load(CACHE / name / "model.pt", weights_only=True)
     model = WordModel(kind, saved["words"], saved["classes"])
     model.load_state_dict(saved["weights"])
@@ -245,7 +273,7 @@ def main() -> None:
     data_folder = parser.parse_args().data_folder
     for kind, dataset in product(KINDS, DATASETS):
         spec = ensure(kind, dataset, data_folder)
-        print(f"{kind:5}{dataset:8}{accuracy(kind, dataset):7.1%}  {spec}", flush=True)
+        print(f"{kind:11}{dataset:8}{accuracy(kind, dataset):7.1%}  {spec}", flush=True)
 
 
 if __name__ == "__main__":
