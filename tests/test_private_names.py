@@ -18,7 +18,7 @@ from textattack_hydra.networks import inference, precision
         (transformations.WordSwapHowNet, "_get_replacement_words", 3),
         (search_methods.ParticleSwarmOptimization, "_turn", 5),
         (search_methods.ParticleSwarmOptimization, "_compute_change_ratio", 4),
-        (search_methods.ParticleSwarmOptimization, "_get_best_neighbors", 3),
+        (search_methods.ParticleSwarmOptimization, "_perturb", 3),
     ],
 )
 def test_textattack_has_the_methods_that_are_called_or_overridden(owner, name, parameters):

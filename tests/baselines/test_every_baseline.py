@@ -38,7 +38,7 @@ def additive(threshold):
 
     def scores(texts):
         harm = [sum(zlib.crc32(w.encode()) / 2**32 for w in text.split() if w not in NOUNS) for text in texts]
-        return [[0.0, threshold - total] for total in harm]
+        return [[-9.0, threshold - total - 9] for total in harm]
 
     return scores
 
@@ -154,3 +154,40 @@ def test_texthacker_keeps_to_its_published_budget(example, proposals):
 
 def test_local_search_sweeps_the_whole_neighbourhood_even_after_a_flip():
     assert run("ls", "a good little film").num_queries == 1 + 6 + 1
+
+
+def test_gade_finds_a_flip_that_needs_most_words_changed_and_one_kept():
+    def labels(texts):
+        return [int([word for word in text.split() if word in NOUNS[:4]] != ["scene"]) for text in texts]
+
+    table = {noun: LONG_TABLE[noun][:1] for noun in NOUNS}
+    assert [edit["original"] for edit in run("gade", LONG, labels, table).edits] == ["actor", "plot", "music"]
+
+
+def test_pso_asks_about_one_position_for_each_mutation_and_stops_at_a_flip():
+    assert run("pso", LONG, additive(0.01), LONG_TABLE).num_queries == 1 + 4 + 1
+
+
+def test_a_mutation_of_ga_that_gains_nothing_tries_no_other_position(monkeypatch):
+    monkeypatch.setattr(stock, "POPULATION", 1)
+    monkeypatch.setattr(stock, "GENERATIONS", 0)
+
+    def harmless(texts):
+        return [[0.0, 9.0 + (text != LONG)] for text in texts]
+
+    assert run("ga", LONG, harmless, LONG_TABLE).num_queries == 1 + 4
+
+
+def test_pwws_asks_about_each_substitute_once_and_then_about_one_text_an_edit():
+    result = run("pwws", LONG, additive(3), LONG_TABLE)
+    assert len(result.edits) > 2
+    assert result.num_queries == 1 + len(NOUNS) * (1 + 4) + (len(result.edits) - 1) + 1
+
+
+def test_pwws_chooses_afresh_where_its_first_choices_fail():
+    margins = {"fine film": 1, "decent film": 3, "good movie": 2, "good picture": 3, "fine picture": -1}
+
+    def scores(texts):
+        return [[-9.0, margins.get(text, 4) - 9.0] for text in texts]
+
+    assert run("pwws", "good film", scores).attacked_text.text == "fine picture"
