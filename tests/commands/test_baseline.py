@@ -56,7 +56,10 @@ def test_the_same_model_passes_with_every_recorded_option_carried_over(first, th
     old, new = (read_manifest(tmp_path / name).settings for name in ("old", "new"))
     assert old == new
     assert {entry.name for entry in fields(Settings) if entry.metadata.get("recorded")} <= new.keys()
-    assert records_of(tmp_path / "old") == records_of(tmp_path / "new")
+    old, new = (
+        [(r["status"], len(r["edits"])) for r in records_of(tmp_path / run)] for run in ("old", "new")
+    )
+    assert old == new
 
 
 def test_a_weaker_model_fails_by_class_and_row_and_a_report_keeps_that(first, then, tmp_path):

@@ -13,6 +13,7 @@ from textattack_hydra.runs.loading import open_victim
 from textattack_hydra.runs.rows import Row
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.store.ledger import read_ledger
+from textattack_hydra.store.manifest import read_manifest
 from textattack_hydra.victims.classes import Classes
 from textattack_hydra.victims.ledger import Ledger
 from textattack_hydra.victims.near_ties import LEAST_LEAD
@@ -120,3 +121,11 @@ def test_bfloat16_finds_the_same_breaks_and_reaches_the_helpers(attack_rows, har
     assert [len(record["edits"]) for record in rough] == [len(record["edits"]) for record in full]
     assert any(record["edits"] for record in rough)
     assert read_ledger(tmp_path / "bf16")["attack"] == sum(record["queries"] for record in rough)
+
+
+def test_a_run_chooses_by_default_and_keeps_its_choice(attack_rows, hardware, tiny_bert, tmp_path):
+    hardware(True, pays=True)
+    first = attack_rows(tiny_bert)
+    hardware(True)  # a second trial would fail the test
+    assert attack_rows(tiny_bert) == first
+    assert read_manifest(tmp_path / "out").settings["precision"] == "bf16"

@@ -25,6 +25,7 @@ from textattack_hydra.runs.settings import Settings
 from textattack_hydra.store.decisions import add_decisions
 from textattack_hydra.store.folder import refuse_overwriting
 from textattack_hydra.store.ledger import LEDGER, read_ledger
+from textattack_hydra.store.lessons import LESSONS
 from textattack_hydra.store.manifest import MANIFEST, read_manifest
 from textattack_hydra.store.roster import BASELINE, ROSTER
 from textattack_hydra.store.run import Run, read_run
@@ -35,6 +36,7 @@ from textattack_hydra.victims.ledger import Ledger
 
 OUTPUTS = (
     *("results.jsonl", "quality.jsonl", LEDGER, SUMMARY, PAGE, "examples.csv", MARKDOWN, ROSTER, BASELINE),
+    LESSONS,
     *("table.md", "table.tex", "table.csv", "success_by_*.png", "words_by_queries.png"),
 )
 

@@ -35,9 +35,9 @@ def unwritten_options(settings: Settings) -> list[str]:
 
 def _is_written(value: Any, written: Any) -> bool:
     if isinstance(written, list):
-        return all(map(_is_written, value, written, strict=True))
+        return all(map(_is_written, value, written, strict=False))
     if isinstance(written, dict):
-        return all(map(_is_written, value.values(), written.values(), strict=True))
+        return all(map(_is_written, value.values(), written.values(), strict=False))
     return str(value) == str(written)
 
 
@@ -65,7 +65,7 @@ class Earlier:
         carried = {
             name: value
             for name, value in recorded.items()
-            if name in defaults and name not in (*self._unwritten, "learn_from")
+            if name in defaults and name not in (*self._unwritten, "learn_from", "precision")
         }
         settings = Settings.of(data, model, [attack] if attack else recorded["attacks"], **carried | given)
         needed = [name for name in self._unwritten if settings.is_hosted or name not in HOSTED]

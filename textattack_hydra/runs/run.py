@@ -61,12 +61,8 @@ def attack_sample(
         "baseline": sample.baseline.fingerprint if sample.baseline else "none",
     }
     given = Decisions.read(settings.decisions) if settings.decisions else Decisions()
-    if settings.learn_from and not learn_from:
-        learn_from = Path(settings.learn_from).expanduser()
-        if not (learn_from / LESSONS).is_file() and not earlier_manifest(out):
-            raise SetupError(f"--learn-from {learn_from} is not the folder of a run that learnt.")
+    learn_from = learn_from or _earlier_lessons(settings, sample, out)
     if sample.baseline:
-        learn_from = learn_from or sample.baseline.folder
         sample.baseline.refuse_other_substitutes(prints["substitutes"])
         given = sample.baseline.decisions.then(read_decisions(out)).then(given)
     with ExitStack() as held:
@@ -82,13 +78,19 @@ def attack_sample(
             earlier = read_manifest(out)  # an attack may have joined before the lock was taken
         guests = open_guests(settings)
         victim, source = open_victim(settings, ledger), open_substitutes(settings)
-        checked = check_setup(settings, sample, victim, source, read_decisions(out).then(given), guests)
+        precision = (
+            earlier.settings["precision"] if earlier and resuming.is_by_this_package(earlier) else None
+        )
+        decisions = read_decisions(out).then(given)
+        checked = check_setup(settings, sample, victim, source, decisions, guests, precision)
         runner = Runner(settings, checked.plan, victim, with_passages(source, checked.plan.passages), guests)
         loaded = loaded_prints(settings, victim, checked.plan.attacks, guests)
         prints |= loaded
         manifest = _manifest(sample, checked, guests, described, prints)
         if earlier:
-            earlier.refuse_changes(out, manifest.settings, prints, [*free, *guest_prints(guests)])
+            earlier.refuse_changes(
+                out, manifest.settings, prints, [*free, "precision", *guest_prints(guests)]
+            )
             adding.refuse_edited_attacks(out, earlier, guest_prints(guests))
             resuming.refuse_another_model(out, earlier, manifest, checked.plan, victim)
             if (together := adding.joined(out, earlier, manifest)) != earlier:
@@ -109,6 +111,15 @@ def attack_sample(
             _attack_the_rest(settings, sample, out, runner, loaded, ledger, learn_from)
         if afterwards:
             afterwards(checked.plan, victim)
+
+
+def _earlier_lessons(settings: Settings, sample: Sample, out: Path) -> Path | None:
+    if not settings.learn_from:
+        return sample.baseline.folder if sample.baseline else None
+    folder = Path(settings.learn_from).expanduser()
+    if not (folder / LESSONS).is_file() and not (out / LESSONS).is_file():
+        raise SetupError(f"--learn-from {folder} is not the folder of a run that learnt.")
+    return folder
 
 
 def _attack_the_rest(
@@ -173,6 +184,7 @@ def _manifest(
         "own_edits": [name for name, guest in guests.items() if not guest.shares_edits],
         "mode": modes.pop() if len(modes) == 1 else None,
         "multi_label": plan.multi_label,
+        "precision": plan.precision.name,
         "labelled": sample.rows.columns.label is not None,
         "columns": asdict(sample.rows.columns),
     }

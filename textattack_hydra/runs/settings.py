@@ -44,7 +44,9 @@ class ModelOptions:
     label_map: Mapping[str, str] | None = option(None, "LABEL=CLASS pairs, where the file's labels differ")
     multi_label: bool = option(False, "the model gives a text any number of labels, and does not say so")
     threshold: Any = option(None, "score from which the model gives a class: a number, or CLASS=NUMBER pairs")
-    precision: str = option("full", "full, bf16, or auto: bf16 where a trial shows that it pays")
+    precision: str = option(  # the manifest records what was chosen
+        "auto", "full, bf16, or auto: bf16 where a trial shows that it pays", recorded=False
+    )
     rechecks: int | None = option(
         None, "agreeing answers that confirm a flip; by default chosen from how steady the model is", least=0
     )
