@@ -212,7 +212,7 @@ def test_another_service_needs_the_option(run, model):
 
 def test_scikit_learn_is_recognised_and_its_outputs_are_named(run, tmp_path):
     marks = np.array([[name in labels for name in sorted(NAMES)] for _, labels in SETS], dtype=int)
-    model = make_pipeline(CountVectorizer(), OneVsRestClassifier(LogisticRegression(C=100)))
+    model = make_pipeline(CountVectorizer(), OneVsRestClassifier(LogisticRegression(alpha=0.01)))
     model.fit([text for text, _ in SETS], marks)
     run(model, multi_label=False)
     assert read_manifest(tmp_path / "out").classes == sorted(NAMES)

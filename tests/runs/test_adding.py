@@ -110,7 +110,7 @@ def test_nothing_joins_an_audit_other_settings_or_another_builds_run(run, tmp_pa
 def test_a_worker_loads_an_attack_from_its_file_and_refuses_another(run, tmp_path, monkeypatch):
     def on_one_worker(settings, plan, prints, jobs, total, ledger):
         sent = pickle.loads(pickle.dumps((settings, plan, prints)))
-        records, _ = _RemoteRunner(*sent, torch.get_num_threads()).advance(list(jobs))
+        records, _ = _RemoteRunner(*sent, torch.get_num_threads()).advance(jobs.take(total))
         (tmp_path / "mine.py").write_text(MINE + "# edited\n")
         refusal, _ = _RemoteRunner(*sent, torch.get_num_threads()).advance([])
         assert "loaded another attack" in str(refusal)

@@ -15,4 +15,5 @@ with local_ray.ray_session(sys.argv[1] or None) as ray:
 
 @pytest.mark.parametrize("address", ["", "auto"])
 def test_workers_stay_in_the_programs_folder_under_uv_run(address):
+    pytest.importorskip("ray")
     assert subprocess.check_output([sys.executable, "-c", READ_SETTING, address], text=True) == "False\n"

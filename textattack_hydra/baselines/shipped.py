@@ -1,5 +1,7 @@
 """TextAttack's built-in recipes, by their names."""
 
+from typing import Any
+
 from textattack import attack_recipes
 from textattack.attack_args import ATTACK_RECIPE_NAMES
 
@@ -17,12 +19,14 @@ UNSUITABLE = {
 }
 
 
-def shipped_recipe(name: str) -> type[attack_recipes.AttackRecipe]:
-    if name in UNSUITABLE:
-        raise SetupError(f"The recipe {name} {UNSUITABLE[name]}, so it cannot be compared. Leave it out.")
-    paths = {key: path for key, path in ATTACK_RECIPE_NAMES.items() if path.startswith(BUILT_IN)}
-    if name not in paths:
-        usable = ", ".join(sorted(paths.keys() - UNSUITABLE.keys()))
-        raise SetupError(f"TextAttack has no recipe {name!r}. Choose from: {usable}.")
-    recipe: type[attack_recipes.AttackRecipe] = getattr(attack_recipes, paths[name].removeprefix(BUILT_IN))
-    return recipe
+class ShippedRecipe:
+    """`recipe` is the Attack, built on the victim."""
+
+    def __init__(self, name: str, victim: Any) -> None:
+        if name in UNSUITABLE:
+            raise SetupError(f"The recipe {name} {UNSUITABLE[name]}, so it cannot be compared. Leave it out.")
+        paths = {key: path for key, path in ATTACK_RECIPE_NAMES.items() if path.startswith(BUILT_IN)}
+        if name not in paths:
+            usable = ", ".join(sorted(paths.keys() - UNSUITABLE.keys()))
+            raise SetupError(f"TextAttack has no recipe {name!r}. Choose from: {usable}.")
+        self.recipe = getattr(attack_recipes, paths[name].removeprefix(BUILT_IN)).build(victim)

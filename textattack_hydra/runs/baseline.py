@@ -47,7 +47,13 @@ def _defaults() -> dict[str, Any]:
 
 class Earlier:
     def __init__(self, folder: str | Path) -> None:
-        self.folder, self.manifest, records, _, self.decisions = read_run(Path(folder).expanduser())
+        run = read_run(Path(folder).expanduser())
+        self.folder, self.manifest, self.decisions, records = (
+            run.folder,
+            run.manifest,
+            run.decisions,
+            run.records,
+        )
         roster = read_stored(self.folder / ROSTER, Roster)
         if roster is None or len(records) < self.manifest.rows:
             raise SetupError(f"The baseline {folder} is not a finished audit. Run its audit again first.")

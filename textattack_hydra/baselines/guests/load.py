@@ -16,7 +16,7 @@ from textattack_hydra.baselines.guests.fingerprint import fingerprint
 from textattack_hydra.baselines.guests.own_edits import OwnEdits
 from textattack_hydra.baselines.guests.shared_edits import SharedEdits
 from textattack_hydra.baselines.guests.visit import CountedModel, fresh_copy
-from textattack_hydra.baselines.shipped import shipped_recipe
+from textattack_hydra.baselines.shipped import ShippedRecipe
 from textattack_hydra.catalogue import SHIPPED, Mode, split_file
 from textattack_hydra.defaults import TRIAL_TEXT
 from textattack_hydra.errors import SetupError
@@ -32,8 +32,6 @@ def load_guest(name: str, given: Any = None, protect: Sequence[str] = ()) -> Ent
     with Generators(0).swapped():
         if file:
             source, given = _read(Path(file[0]).expanduser(), file[1])
-        elif given is None:
-            given = shipped_recipe(name.removeprefix(f"{SHIPPED}:"))
         digest = fingerprint(given, source)
         try:
             return _entrant(name, given, protect)._replace(fingerprint=digest, is_guest=True)
@@ -54,7 +52,10 @@ def _read(file: Path, name: str) -> tuple[bytes, Any]:
 
 def _entrant(name: str, given: Any, protect: Sequence[str]) -> Entrant:
     model, trial = CountedModel(), AttackedText(TRIAL_TEXT)
-    if isinstance(given, type) and issubclass(given, AttackRecipe):
+    if name.startswith(f"{SHIPPED}:"):
+        with _without_warnings():
+            given = ShippedRecipe(name.removeprefix(f"{SHIPPED}:"), model).recipe
+    elif isinstance(given, type) and issubclass(given, AttackRecipe):
         with _without_warnings():
             given = cast(Any, given).build(model)
     elif isinstance(given, type) and issubclass(given, SearchMethod):
