@@ -12,7 +12,6 @@ from textattack_hydra.attack.engine import SearchResult
 from textattack_hydra.attack.example import Example
 from textattack_hydra.attack.fast import MIXED, Fast, FastText
 from textattack_hydra.attack.problem import TextProblem
-from textattack_hydra.edits import SYNONYMS
 from textattack_hydra.evolution.belief import Evidence
 from textattack_hydra.evolution.effort import Effort
 from textattack_hydra.learning.lessons import Change, Lesson, Trials
@@ -111,9 +110,6 @@ class Learner:
 
 
 def _shortened(text: FastText, share_for_first: float) -> Effort:
-    """The other kinds of edit wait only a few queries as it is."""
-    if text.kind != SYNONYMS:
-        return text.effort
     patience = text.effort.patience * (PATIENCE_WITH_SCORES if text.margins else PATIENCE_WITH_LABELS)
     return text.effort._replace(patience=patience, share_for_first=share_for_first)
 

@@ -164,9 +164,9 @@ class _Search:
 
     def _wait(self, tactics: Tactics, odds: float) -> float:
         has_success, effort = self.fewest <= self.problem.cap, self.effort
-        wait = tactics.wait_for_smaller if has_success else tactics.wait_for_first * effort.share_for_first
+        wait = tactics.wait_for_smaller if has_success else tactics.wait_for_first
         wait *= effort.patience * math.sqrt(len(self.prior.mean)) * max(odds - HOPELESS, 1)
-        return min(wait, effort.longest_wait)
+        return min(wait, effort.longest_wait) * (1 if has_success else effort.share_for_first)
 
     def _pusher_for(self, size: int) -> Pusher | None:
         is_due = self.pusher and self.pusher.is_ready is None and len(self.seen) > PLAIN_TRIES
