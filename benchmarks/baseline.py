@@ -43,7 +43,8 @@ def main():
     training, test = pd.read_csv(given.data / "banking77/train.csv.gz"), given.data / "banking77/test.csv"
     out, common = given.out / "baseline", {"similarity": similarity, "quiet": True}
     first = Router(training, 0)
-    audit(test, first, out / "first", rows=given.rows, substitutes="wordnet", validator="off", **common)
+    settings = {"attack": "hydratext-fast", "substitutes": "wordnet", "validator": "off"}
+    audit(test, first, out / "first", rows=given.rows, **settings, **common)
     texts = list(pd.read_csv(test)["text"])
     outcomes = {}
 

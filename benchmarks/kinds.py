@@ -49,7 +49,7 @@ def model_of(data, name):
     if name == "sst2":
         return Remembering(load_classifier(DISTILBERT, "cpu", 32))
     table = pd.read_csv(next((data / name).glob("train.csv*")))
-    model = make_pipeline(TfidfVectorizer(sublinear_tf=True), LogisticRegression(C=10, max_iter=200))
+    model = make_pipeline(TfidfVectorizer(sublinear_tf=True), LogisticRegression(alpha=0.1, max_iter=200))
     return load_classifier(model.fit(table.text, table.label), "cpu", 32)
 
 
@@ -140,7 +140,8 @@ def attacked(options, name, rows, folder, **settings):
     if not (file := out.with_suffix(".csv")).exists():
         rows.to_csv(file, index=False)
     model = model_of(options.data, name)
-    audit(file, model, out, quiet=True, similarity=averaging_encoder(), metrics=[], **settings)
+    common = {"quiet": True, "similarity": averaging_encoder(), "metrics": []}
+    audit(file, model, out, attack="hydratext-fast", **common, **settings)
     return [record for record in read_records(out) if record.was_attacked]
 
 

@@ -3,7 +3,8 @@
     python -m benchmarks.real_faults sheet OUT RUN...    # write OUT/sheet.jsonl, shuffled, and OUT/key.json
     python -m benchmarks.real_faults score OUT CSV...    # a reader's id, kept and real, each 0 or 1
 
-A RUN is a folder SETUP/DATA. The reader gets only the sheet and the definition in docs/real-faults.md.
+A RUN is a folder SETUP/DATA, written by `hydratext audit --attack hydratext-fast`.
+The reader gets only the sheet and the definition in docs/real-faults.md.
 """
 
 import argparse

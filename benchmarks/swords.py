@@ -107,7 +107,7 @@ def fit(described: Sequence[Described]) -> dict[str, float]:
     approval = np.array([target.approval.get(lemma(word, target.part), np.nan) for target, word, _ in pairs])
     yes, no = np.nan_to_num(approval), np.nan_to_num(1 - approval, nan=UNJUDGED_WEIGHT)
     scaled = (values - values.mean(0)) / values.std(0)
-    model = LogisticRegression(C=0.3).fit(
+    model = LogisticRegression(alpha=3.3333333333333335).fit(
         np.vstack([scaled, scaled]), np.repeat([1, 0], len(pairs)), sample_weight=np.concatenate([yes, no])
     )
     weights = dict(zip(names, (model.coef_[0] / values.std(0)).tolist(), strict=True)) | {"offset": 0.0}
