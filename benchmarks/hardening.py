@@ -20,8 +20,9 @@ CASES = {
     "banking77": {},
     "sms": {"evade": "spam"},
     # A model this small needs far more than BERT's usual rate.
-    "imdb": {"learning_rate": 3e-4, "min_words": 10, "max_words": 100},
+    "imdb": {"learning_rate": 1e-3, "train_batch_size": 64, "min_words": 10, "max_words": 100},
 }
+LONGEST_REVIEW = 150  # words. The longer ones are most of the time that training takes.
 ARMS = ("default", "control", "random", "paper", "characters")
 FIGURES = {
     "clean_accuracy": "clean accuracy %",
@@ -31,7 +32,7 @@ FIGURES = {
 
 
 def estimator(rows, **features):
-    steps = TfidfVectorizer(sublinear_tf=True, **features), LogisticRegression(C=10, max_iter=200)
+    steps = TfidfVectorizer(sublinear_tf=True, **features), LogisticRegression(alpha=0.1, max_iter=200)
     return make_pipeline(*steps).fit(rows["text"], rows["label"])
 
 
@@ -63,7 +64,11 @@ class Case:
             victims.training_file(dataset, options.data),
         )
         self.rows, self.held_out = pd.read_csv(self.file), options.data / dataset / "test.csv"
-        is_bert = dataset in victims.DATASETS
+        if is_bert := dataset in victims.DATASETS:
+            self.rows = self.rows[self.rows["text"].str.split().str.len() <= LONGEST_REVIEW]
+            self.out.mkdir(parents=True, exist_ok=True)
+            self.file = self.out / "train.csv"
+            self.rows.to_csv(self.file, index=False)
         self.model = victims.ensure("bert", dataset, options.data) if is_bert else estimator(self.rows)
         self.options = CASES[dataset] | {"rows": options.rows, "similarity": averaging_encoder()}
         self.options |= {"metrics": (), "batch_size": 128}

@@ -19,7 +19,7 @@ OPTIONS = TOY_OPTIONS | {"attack": "hydratext", "metrics": (), "share": 1, "sche
 TRAINING = [(f"{start} {word} film", label) for start in ("a", "it is a", "the little")
     for word, label in [("great", "positive"), ("lovely", "positive"), ("flat", "negative")]]  # fmt: skip
 HELD_OUT = [("the great film", "positive"), ("the lovely film", "positive"), ("the flat film", "negative")]
-TUNING = {"epochs": 20, "learning_rate": 0.01, "train_batch_size": 8}
+TUNING = {"epochs": 20, "learning_rate": 0.003, "train_batch_size": 8}
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_the_enlarged_file_keeps_format_columns_labels_and_ids(tmp_path, ending)
     assert enlarged[8] == rows[2] | {"text": "a good little film"}
     assert (summary["added_rows"], summary["model"]) == (4, None)
     sources = list(open_table(tmp_path / "out" / "sources.csv", ["row"]))
-    assert list(sources[2].values()) == ["9", "3", "r2", "1", "fault"]
+    assert list(sources[2].values())[:5] == ["9", "3", "r2", "1", "fault"]
 
 
 def test_eight_in_a_hundred_rows_are_attacked_on_the_papers_schedule(tmp_path):
@@ -109,9 +109,9 @@ def test_a_single_sigmoid_output_stays_a_classifier(tiny_bert, tmp_path):
             tiny_bert, num_labels=1, problem_type=None, ignore_mismatched_sizes=True
         )
     classifier = TransformerClassifier(model, transformers.AutoTokenizer.from_pretrained(tiny_bert))
-    examples = [("a great film", 1), ("a flat film", 0)] * 8
+    examples = [("a great film", [0.0, 1.0]), ("a flat film", [1.0, 0.0])] * 8
     training.fine_tune(
-        classifier, examples, tmp_path / "model", True, num_train_epochs=30, learning_rate=0.02
+        classifier, examples, False, tmp_path / "model", True, num_train_epochs=30, learning_rate=0.02
     )
     (great,), (flat,) = load_classifier(tmp_path / "model")(["a great film", "a flat film"])
     assert flat < 0.2 < 0.8 < great

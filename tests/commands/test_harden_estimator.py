@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from textattack_hydra import audit, harden, report
 from textattack_hydra.attack.reader import Validation
 from textattack_hydra.commands.hardening import variants
+from textattack_hydra.commands.options import HardeningOptions
 from textattack_hydra.errors import SetupError
 from textattack_hydra.runs.scheduling import runner
 from textattack_hydra.store.run import read_run
@@ -39,7 +40,7 @@ def _files(tmp_path, monkeypatch):
 
 
 def fitted(rows=TRAINING, last_step=None):
-    model = make_pipeline(CountVectorizer(), last_step or LogisticRegression(C=10))
+    model = make_pipeline(CountVectorizer(), last_step or LogisticRegression(alpha=0.1))
     return model.fit(*zip(*rows, strict=True))
 
 
@@ -106,15 +107,15 @@ def test_a_file_that_lacks_a_class_is_refused():
 
 def test_neither_a_doubtful_flip_nor_a_variant_that_the_validator_refuses_is_trained_on(monkeypatch):
     def rate(cases):
-        """Refuses "grand" anywhere, and any edit of a text that starts with "that"."""
-        chances = [
-            [float(new != "grand" and not case.original.startswith("that")) for *_, new in case.edits]
-            for case in cases
-        ]
+        """Refuses "grand" anywhere."""
+        chances = [[float(new != "grand") for *_, new in case.edits] for case in cases]
         return [Rating(min(each), tuple(each)) for each in chances]
 
+    def screen(text, context, label, edits):
+        return [not text.startswith("that")] * len(edits)
+
     for module in (runner, variants):
-        monkeypatch.setattr(module, "open_validation", lambda *_: Validation(rate))
+        monkeypatch.setattr(module, "open_validation", lambda *_: Validation(rate, screen))
     harden(
         "train.csv", fitted(), "out", **OPTIONS | {"substitutes": {"great": ["grand"], "lovely": ["sweet"]}}
     )
@@ -127,6 +128,27 @@ def test_a_fault_is_carried_to_rows_that_were_not_attacked():
     harden("train.csv", fitted(), "out", **OPTIONS | {"share": 0.5})
     attacked = {record.row for record in read_run("out/round-1").records}
     assert set(added().query("origin == 'variant'")["source_row"]) - attacked
+
+
+def test_variants_have_synonyms_that_no_fault_used():
+    table = {"great": ["grand"], "film": ["movie"]}
+    harden("train.csv", fitted(), "out", **OPTIONS | {"substitutes": table})
+    assert not any("movie" in text for text in added().query("origin == 'fault'")["text"])
+    assert "movie" in words_added()
+
+
+@pytest.mark.parametrize(
+    ("given", "rows", "words", "expected"),
+    [
+        ({}, 10, 100, (10, 20)),
+        ({}, 10_000, 500_000, (50, 4)),
+        ({}, 10**6, 10**8, (50, 1)),
+        ({"share": 0.1, "variants": 30}, 10_000, 500_000, (1000, 30)),
+    ],
+)
+def test_only_the_default_schedule_is_bounded(given, rows, words, expected):
+    schedule = HardeningOptions.of(**given)
+    assert (schedule.rows_to_attack(rows), schedule.copies(words)) == expected
 
 
 @pytest.mark.parametrize("rounds", [1, 2])

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
-from textattack_hydra import HydraText, audit, compare, harden, transfer
+from textattack_hydra import HydraText, audit, compare, transfer
 from textattack_hydra.attack.label_sets import SetCriterion
 from textattack_hydra.errors import SetupError
 from textattack_hydra.store.manifest import read_manifest
@@ -289,11 +289,9 @@ def test_transfer_judges_the_same_decision(run, tmp_path):
         assert figures["transfer_rate"]["value"] == rate
 
 
-def test_hardening_and_the_recipes_refuse(tmp_path):
+def test_the_recipes_refuse():
     def model(texts):
         return [moderation(text) for text in texts]
 
-    with pytest.raises(SetupError, match=r"multi-label.*harden"):
-        harden(write_rows(tmp_path / "rows.csv", ROWS), model, tmp_path / "out", **TOY_OPTIONS)
     with pytest.raises(SetupError, match=r"multi-label.*recipes"):
         HydraText.build(model, substitutes=TABLE, similarity=toy_similarity).attack("a good film", "praise")

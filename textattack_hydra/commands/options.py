@@ -1,5 +1,6 @@
 """Options and defaults of the commands, apart from their code so that `--help` stays quick."""
 
+import math
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -16,6 +17,8 @@ AUDIT_DEFAULTS = {
     "time_limit": 300.0,
 }
 HARDEN_DEFAULTS = AUDIT_DEFAULTS | {"metrics": ("similarity",)}
+FEW_ROWS = 50  # enough to show which kinds of edit break a model; the variants do the teaching
+MOST_VARIANTS, MOST_VARIANT_WORDS = 20, 2_000_000  # of a row, and in all
 SCHEDULES: dict[str, dict[str, Any]] = {
     "broad": {},
     "paper": {"share": 0.08, "variants": 0},
@@ -54,8 +57,14 @@ class HardeningOptions:
     schedule: str = option(
         "broad", "broad: faults and variants; paper: faults alone; strong: more rounds of them"
     )
-    share: float = option(0.04, "of the training rows to attack in a round; 0 only trains", least=0)
-    variants: int = option(10, "copies of each training row, with edits like those of the faults", least=0)
+    share: float | None = option(
+        None, f"of the training rows to attack in a round; 0 only trains; by default {FEW_ROWS} rows", least=0
+    )
+    variants: int | None = option(
+        None,
+        f"edited copies of each training row; by default {MOST_VARIANTS}, or fewer of a large file",
+        least=0,
+    )
     rounds: int = option(1, "times to attack and train", least=1)
     epochs: float = option(1.0, "passes over the enlarged file in a round", least=0.01)
     learning_rate: float = option(2e-5, "at its peak in each round", least=1e-9)
@@ -70,5 +79,13 @@ class HardeningOptions:
 
     def __post_init__(self) -> None:
         check_ranges(self)
-        if self.share > 1:
+        if self.share and self.share > 1:
             raise SetupError(f"--share is from 0 to 1, such as 0.08, not {self.share:g}.")
+
+    def rows_to_attack(self, rows: int) -> int:
+        return min(rows, FEW_ROWS) if self.share is None else math.ceil(self.share * rows - 1e-9)
+
+    def copies(self, words: int) -> int:
+        """Of each row, in a file of so many words."""
+        affordable = min(MOST_VARIANTS, MOST_VARIANT_WORDS // max(1, words))
+        return max(1, affordable) if self.variants is None else self.variants

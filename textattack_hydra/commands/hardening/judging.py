@@ -96,6 +96,7 @@ def _side(model: Accuracy, run: Run, rows: Rows, left_out: Collection[int]) -> S
     answers = model.answers(row for row in rows if row.number not in left_out)
     clean = pd.DataFrame(list(answers.values()), index=list(answers), columns=["label", "given"])
     examples = examples_of(run).set_index("row")
+    examples["label"] = examples["label"].map(model.labels.decisive)
     for kind in run.manifest.settings["edits"]:
         # A kind with no edit to try broke nothing. Format 1 did not record kinds.
         examples[kind] = [record.kinds.get(kind, False) for record in run.records]

@@ -1,7 +1,6 @@
 """The rounds of `harden`: attack training rows, enlarge the training file, train."""
 
 import hashlib
-import math
 import shutil
 import sys
 from contextlib import ExitStack
@@ -9,19 +8,28 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from textattack_hydra.commands.hardening.scored_texts import (
+    ScoredText,
+    from_excerpts,
+    from_labels,
+    is_excerpted,
+)
 from textattack_hydra.commands.hardening.training_file import (
     FAULT,
     VARIANT,
     Added,
     read_enlarged,
+    variant_sources,
     write_enlarged,
 )
 from textattack_hydra.commands.hardening.variants import Variants
 from textattack_hydra.commands.options import HardeningOptions
+from textattack_hydra.edits import PADDING
 from textattack_hydra.errors import RunHalted, SetupError
 from textattack_hydra.files.tables import writable_ending
 from textattack_hydra.messages import counted, few
 from textattack_hydra.runs.accuracy import Accuracy
+from textattack_hydra.runs.checks.label_sets import LabelSets
 from textattack_hydra.runs.rows import Rows
 from textattack_hydra.runs.run import attack_sample
 from textattack_hydra.runs.sample import Sample
@@ -32,7 +40,7 @@ from textattack_hydra.store.manifest import MANIFEST, Provenance, read_versioned
 from textattack_hydra.store.records import read_records
 from textattack_hydra.store.run import read_run
 from textattack_hydra.validator.decisions import Decisions
-from textattack_hydra.victims.answers import victim_input
+from textattack_hydra.victims.label_sets import members
 from textattack_hydra.victims.ledger import Ledger
 from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 from textattack_hydra.victims.local.load import load_classifier, model_fingerprint, weights_fingerprint
@@ -97,7 +105,7 @@ class Rounds:
         settings = replace(
             self.settings, model=model, rows=None, min_words=None, max_words=None, precision="full"
         )
-        return Accuracy(settings, Sample(rows, settings), self.ledger)
+        return Accuracy(settings, Sample(rows, settings), self.ledger, takes_sets=True)
 
     def attack(self, settings: Settings, sample: Sample, folder: Path) -> None:
         decisions = str(self.out / DECISIONS) if (self.out / DECISIONS).exists() else None
@@ -137,39 +145,41 @@ class Rounds:
         has_failures = any(record.is_retried for record in read_records(run))
         # Not once a later round has built on this one.
         is_due = not file.exists() or (has_failures and not self._run_folder(number + 1).exists())
-        if is_due and schedule.share:
+        draw = schedule.rows_to_attack(len(rows))
+        if is_due and draw:
             self.say(f"Round {number} of {schedule.rounds}: attacking training rows.")
-            draw, seed = math.ceil(schedule.share * len(rows) - 1e-9), self.settings.seed + number - 1
+            seed = self.settings.seed + number - 1
             settings = replace(self.settings, model=model, seed=seed, rows=draw, per_class=None)
             self.attack(settings, Sample(rows, settings), run)
         if failed := sum(record.is_retried for record in read_records(run)):
             self.warnings.append(f"Round {number}: {counted(failed, 'training row')} got no usable answer.")
-        faults = [
+        attacked = [
             (found_in, record)
-            for found_in in (range(1, number + 1) if schedule.share else ())
+            for found_in in (range(1, number + 1) if draw else ())
             for record in read_run(self._run_folder(found_in)).records
-            if record.status == "success"
         ]
+        faults = [(found_in, record) for found_in, record in attacked if record.status == "success"]
         self.faults = len(faults)
         if is_due:
             added = [Added(fault.row, fault.adversarial or "", found_in, FAULT) for found_in, fault in faults]
-            if faults and schedule.variants:
+            if faults and schedule.variants != 0:
                 self.say(f"Making variants of the training rows from {counted(len(faults), 'fault')}.")
                 labelled, decisions = list(opened.labelled(rows)), read_decisions(self.out)
-                variants = Variants(self.settings, labelled, [fault for _, fault in faults], decisions)
-                added += [Added(row, text, number, VARIANT) for row, text in variants.make(schedule.variants)]
+                records = [record for _, record in attacked]
+                variants = Variants(self.settings, labelled, records, decisions, _has_sets(opened))
+                made = variants.make(schedule.copies(variants.words))
+                added += [Added(row, text, number, VARIANT) for row, text in made]
             write_enlarged(rows, added, file)
         return read_enlarged(rows, file)
 
     def _train(self, number: int, latest: Any, opened: Accuracy, enlarged: Rows, lineage: str) -> Trained:
         """A transformer goes on from its latest weights. An estimator starts again."""
         folder, seed = self._results_folder(number) / "model", self.settings.seed + number - 1
-        names, classifier = opened.labels.classes.names, opened.victim.classifier
-        examples = [(victim_input(row.texts), names.index(label)) for row, label in opened.labelled(enlarged)]
+        classifier = opened.victim.classifier
         if not isinstance(classifier, TransformerClassifier):
             # Also on resuming: loading the saved one would run a pickle that the user has not named.
             self.say(f"Refitting on {len(enlarged):,} rows.")
-            estimator = refit(classifier, examples, seed)
+            estimator = refit(classifier, self._scored_texts(opened, enlarged), _has_sets(opened), seed)
             self._discard_if_stale(number, lineage + (weights_fingerprint(load_classifier(estimator)) or ""))
             return Trained(estimator, save_estimator(estimator, folder))
         self._discard_if_stale(number, lineage)
@@ -179,7 +189,8 @@ class Rounds:
             assert isinstance(classifier, TransformerClassifier)
             fine_tune(
                 classifier,
-                examples,
+                self._scored_texts(opened, enlarged),
+                _has_sets(opened),
                 folder,
                 self.settings.quiet,
                 num_train_epochs=self.schedule.epochs,
@@ -188,6 +199,17 @@ class Rounds:
                 seed=seed,
             )
         return Trained(str(folder), str(folder))
+
+    def _scored_texts(self, opened: Accuracy, enlarged: Rows) -> list[ScoredText]:
+        labelled, first = list(opened.labelled(enlarged)), opened.victim.classifier
+        names, are_sets = opened.labels.classes.names, _has_sets(opened)
+        # Padding is learnt only beside the whole text that it dilutes.
+        if not isinstance(first, TransformerClassifier) or PADDING in self.settings.edits:
+            return from_labels(labelled, names, are_sets)
+        sources = variant_sources(labelled, Path(enlarged.table.source))
+        long = {row: source for row, source in sources.items() if is_excerpted(source)}
+        whole = ((row, label) for row, label in labelled if row not in long)
+        return from_labels(whole, names, are_sets) + from_excerpts(long, first)
 
     def _discard_if_stale(self, number: int, fingerprint: str) -> None:
         """A model that was trained on other rows goes, with all that was found on it."""
@@ -216,8 +238,13 @@ def begun_plan(out: Path) -> Provenance | None:
     return read_versioned(out / PLAN, Provenance) if has_begun else None
 
 
+def _has_sets(opened: Accuracy) -> bool:
+    return isinstance(opened.labels, LabelSets)
+
+
 def _refuse_missing_classes(opened: Accuracy, rows: Rows) -> None:
-    present = {label for _, label in opened.labelled(rows)}
+    labels = {label for _, label in opened.labelled(rows)}
+    present = {name for label in labels for name in members(label)} if _has_sets(opened) else labels
     if missing := [name for name in opened.labels.classes.names if name not in present]:
         raise SetupError(
             f"The training file has no row of {few(missing)}, so a refitted estimator would not know it. "

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, replace
 from itertools import chain
 from pathlib import Path
@@ -35,14 +35,40 @@ def write_enlarged(rows: Rows, additions: Iterable[Added], path: Path) -> None:
     for row, cells in zip(rows, table, strict=True):
         for each in by_row.get(row.number, {}).values():
             added.append(cells | {edited: each.text})
-            sources.append([len(rows) + len(added), row.number, row.id, each.round, each.origin])
-    write_sheet(path.with_name(SOURCES), ["row", "source_row", "source_id", "round", "origin"], sources)
+            digests = _digest(each.text), _digest(row.texts[-1])
+            sources.append([len(rows) + len(added), row.number, row.id, each.round, each.origin, *digests])
+    header = ["row", "source_row", "source_id", "round", "origin", "digest", "source_digest"]
+    write_sheet(path.with_name(SOURCES), header, sources)
     write_table(path, table.header, chain(table, added), table.dialect())
 
 
 def read_enlarged(rows: Rows, path: Path) -> Rows:
     table = replace(open_table(path, rows.table.header), class_names=rows.table.class_names)
     return Rows(table, Columns(*(name or ABSENT for name in astuple(rows.columns))))
+
+
+def variant_sources(labelled: Sequence[tuple[Row, str]], path: Path) -> dict[Row, Row]:
+    """Each variant in an enlarged file, with the row that it is a copy of.
+
+    The user may have weeded or changed the file, so a row is known by its text and not by its place.
+    """
+    if not (sheet := path.with_name(SOURCES)).exists():
+        return {}
+    made_from = {
+        cells["digest"]: cells["source_digest"]
+        for cells in open_table(sheet, ["origin"])
+        if cells["origin"] == VARIANT and "digest" in cells
+    }
+    by_digest = {(_digest(row.texts[-1]), label): row for row, label in labelled}
+    return {
+        row: source
+        for (digest, label), row in by_digest.items()
+        if (source := by_digest.get((made_from.get(digest, ""), label)))
+    }
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(ascii(text).encode(), digest_size=8).hexdigest()
 
 
 def overlap(held_out: Iterable[Row], training: Iterable[Row]) -> dict[int, str]:

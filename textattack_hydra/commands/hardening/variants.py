@@ -4,33 +4,44 @@ The faults show which edits break a model, but are too few to teach it: one that
 about a word from another word's typo.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from textattack_hydra.attack.example import Example
 from textattack_hydra.attack.reader import Reader, open_validation
-from textattack_hydra.edits import EVASIONS, PADDING, SYNONYMS, TYPOS, Span, Spans
+from textattack_hydra.commands.hardening.variant_edits import EveryTypo, JudgedSynonyms
+from textattack_hydra.edits import EVASIONS, PADDING, SYNONYMS, TYPOS, Edit, Span, Spans
 from textattack_hydra.runs.loading import open_substitutes
 from textattack_hydra.runs.rows import Row
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.store.records import Record
 from textattack_hydra.substitutes.kinds.padding import WordSwapPadding, telling_passages
-from textattack_hydra.substitutes.kinds.typos import WordSwapTypos
 from textattack_hydra.substitutes.protected import Protected
 from textattack_hydra.substitutes.source import SubstituteSource
-from textattack_hydra.substitutes.words import Slot, apply_edits
-from textattack_hydra.validator.cases import PASS_MARK
+from textattack_hydra.substitutes.synonyms.contextual import WordSwapContextual
+from textattack_hydra.substitutes.synonyms.wide import WordSwapWide
+from textattack_hydra.substitutes.words import Slot, apply_edits, find_words
 from textattack_hydra.validator.decisions import Decisions
 from textattack_hydra.validator.domain import Domain
+from textattack_hydra.victims.classes import NONE
 
-EDITED_SHARE = 0.4  # of the places in a row. Far more than an attack may edit, so that few copies teach much.
-ROWS_A_SWAP = 20  # that a synonym is carried to; each costs a pass through the validator
-# A model that learnt only the attack's own typos and passages by heart would merely look hardened.
-EVERY_TYPO = 100
+EDITED_SHARE = 0.5  # of the places in a row. Far more than an attack may edit, so that few copies teach much.
+SYNONYM_SHARE = 0.3  # of the edits at a place that has other kinds too: a word has far more typos to learn
+ROWS_A_SWAP = 50  # that a synonym is carried to; each costs a screening
+MOST_WORDS = 8000  # the commonest of the file, which alone get typos and synonyms
 PADDED_SHARE = 0.9  # of the two ends
 PARTS_FOR_PASSAGES, PASSAGES_A_ROW = 60, 20
+
+
+@dataclass
+class Place:
+    """What may stand in one span of a row."""
+
+    synonyms: list[str] = field(default_factory=list)
+    others: list[Slot] = field(default_factory=list)
+    share: float = EDITED_SHARE  # of the variants that edit it
 
 
 class Variants:
@@ -38,10 +49,13 @@ class Variants:
         self,
         settings: Settings,
         labelled: Sequence[tuple[Row, str]],
-        faults: Sequence[Record],
+        records: Sequence[Record],
         decisions: Decisions,
+        are_sets: bool,
     ) -> None:
+        faults = [record for record in records if record.status == "success"]
         self._settings, self._labelled, self._faults = settings, labelled, faults
+        self._are_sets = are_sets
         self._broken: dict[str, set[str | None]] = defaultdict(set)  # by kind, the classes that it broke
         self._swaps: dict[str, dict[str, None]] = defaultdict(dict)
         for fault in faults:
@@ -51,6 +65,10 @@ class Variants:
                 self._broken[kind := edit.get("kind", SYNONYMS)].add(fault.label)
                 if kind == SYNONYMS:
                     self._swaps[edit["original"].lower()][edit["substitute"].lower()] = None
+        doubted = (edit for record in records for flip in record.doubtful for edit in flip["edits"])
+        self._doubted = set(map(_swap, doubted)) - {_swap(edit) for each in faults for edit in each.edits}
+        uses = Counter(word.text.lower() for row, _ in labelled for word in find_words(row.texts[-1]))
+        self.words, self._common = uses.total(), dict(uses.most_common(MOST_WORDS))
         validation = open_validation(
             settings.validator,
             Domain.of((row.texts[-1], label) for row, label in labelled),
@@ -67,10 +85,7 @@ class Variants:
         passages = self._passages()
         for row, label in self._labelled:
             example = Example(row.texts, label)
-            reader, rng = (
-                Reader(self._validation, example, label),
-                example.random(self._settings.seed, "copy"),
-            )
+            rng = example.random(self._settings.seed, "copy")
             slots = [
                 slot
                 for source in sources
@@ -79,27 +94,36 @@ class Variants:
             ]
             if label in self._broken.get(PADDING, ()):  # it keeps the label only of a row to be caught
                 slots += _paddings(example.text, rng.sample(passages, min(PASSAGES_A_ROW, len(passages))))
-            synonyms = dict.fromkeys(carried.get(row.number, ()), SYNONYMS)
-            slots += _accepted(reader, example.text, synonyms)
+            reader, synonyms = Reader(self._validation, example, label), carried.get(row.number, ())
+            reader.screen(dict.fromkeys(synonyms, SYNONYMS))
+            places = _places(slots, (span for span in synonyms if span not in reader.banned))
             for _ in range(copies):
-                spans = _draw(slots, rng)
-                kinds = {span: synonyms.get(span, TYPOS) for span in spans}  # only synonyms are rated
-                if spans and _passes(reader.chance(spans, kinds, None)):
+                spans = _draw(places, rng)
+                if spans and not self._validation.decisions.rejects(example.text, spans):
                     yield row.number, apply_edits(example.text, spans)
 
+    def _synonym_sources(self) -> Iterator[SubstituteSource]:
+        """The faults' swaps, and whatever else the attack had to offer without asking a language model."""
+        settings = replace(self._settings, edits=[SYNONYMS])
+        if table := {word: list(substitutes) for word, substitutes in self._swaps.items()}:
+            yield open_substitutes(replace(settings, substitutes=table, strictness=None))
+        source = open_substitutes(replace(settings, protect=()))
+        if isinstance(source, WordSwapWide):
+            yield Protected(JudgedSynonyms(), settings.protect)
+        elif not isinstance(source, WordSwapContextual):
+            yield Protected(source, settings.protect)
+
     def _carried_swaps(self) -> dict[int, list[Span]]:
-        """By row, the faults' synonyms that it is to try."""
-        if not self._swaps:
-            return {}
-        table = {word: list(substitutes) for word, substitutes in self._swaps.items()}
-        source = open_substitutes(
-            replace(self._settings, edits=[SYNONYMS], substitutes=table, strictness=None)
-        )
+        """By row, the synonyms that it is to try."""
+        sources = list(self._synonym_sources()) if SYNONYMS in self._broken else []
         places = defaultdict(list)
         for row, _ in self._labelled:
-            for slot in source.slots(row.texts[-1]):
-                for new in slot.substitutes:
-                    places[slot.word.lower(), new.lower()].append((row.number, (slot.start, slot.end, new)))
+            slots = (slot for source in sources for slot in source.slots(row.texts[-1]))
+            for start, end, word, new in dict.fromkeys(
+                (slot.start, slot.end, slot.word.lower(), new) for slot in slots for new in slot.substitutes
+            ):
+                if word in self._common and (word, new.lower()) not in self._doubted:
+                    places[word, new.lower()].append((row.number, (start, end, new)))
         rng, carried = Random(self._settings.seed), defaultdict(list)
         for of_swap in places.values():
             for number, span in rng.sample(of_swap, min(ROWS_A_SWAP, len(of_swap))):
@@ -108,7 +132,7 @@ class Variants:
 
     def _source(self, kind: str) -> SubstituteSource:
         if kind == TYPOS:
-            return Protected(WordSwapTypos(EVERY_TYPO), self._settings.protect)
+            return Protected(EveryTypo(self._common), self._settings.protect)
         return open_substitutes(replace(self._settings, edits=[kind]))
 
     def _passages(self) -> list[str]:
@@ -116,10 +140,16 @@ class Variants:
         padded = self._broken.get(PADDING, set())
         # Where padding breaks both ways, a passage of one class would contradict a row of the other.
         wanted = {each.adversarial_label for each in self._faults if each.label in padded} - padded
+        if self._are_sets and padded:  # any other passage would bring labels of its own
+            wanted = {NONE}
         rows = [(row.texts[-1], label) for row, label in self._labelled]
         parts = (rows[start::PARTS_FOR_PASSAGES] for start in range(PARTS_FOR_PASSAGES if wanted else 0))
         found = (telling_passages(part, sorted(map(str, wanted))) for part in parts)
         return [passage for by_class in found for passages in by_class.values() for passage in passages]
+
+
+def _swap(edit: Edit) -> tuple[str, str]:
+    return edit["original"].lower(), edit["substitute"].lower()
 
 
 def _paddings(text: str, passages: Sequence[str]) -> list[Slot]:
@@ -128,29 +158,24 @@ def _paddings(text: str, passages: Sequence[str]) -> list[Slot]:
     return [slot for slot in slots if slot.towards] or slots
 
 
-def _accepted(reader: Reader, text: str, synonyms: dict[Span, str]) -> Iterator[Slot]:
-    reader.screen(synonyms)
-    for span in synonyms:
-        is_rated_well = span not in reader.banned and _passes(reader.chance((span,), synonyms, None))
-        if is_rated_well and reader.approves((span,), synonyms, None):
-            start, end, new = span
-            yield Slot(start, end, text[start:end], (new,))
-
-
-def _passes(chance: float | None) -> bool:
-    return chance is None or chance >= PASS_MARK
-
-
-def _draw(slots: Sequence[Slot], rng: Random) -> Spans:
-    """One edit each for some of the places, however many kinds have one to offer there."""
-    places = defaultdict(list)
+def _places(slots: Iterable[Slot], synonyms: Iterable[Span]) -> dict[tuple[int, int], Place]:
+    """In the text's order."""
+    places: dict[tuple[int, int], Place] = defaultdict(Place)
     for slot in slots:
-        places[slot.start, slot.end].append(slot)
+        places[slot.start, slot.end].others.append(slot)
+        if slot.towards:
+            places[slot.start, slot.end].share = PADDED_SHARE
+    for start, end, new in synonyms:
+        places[start, end].synonyms.append(new)
+    return dict(sorted(places.items()))
+
+
+def _draw(places: dict[tuple[int, int], Place], rng: Random) -> Spans:
+    """One edit each for some of the places, however many kinds have one to offer there."""
     spans: list[Span] = []
-    for (start, end), offers in sorted(places.items()):
-        is_padding = start == end and any(slot.towards for slot in offers)
-        if rng.random() < (PADDED_SHARE if is_padding else EDITED_SHARE) and (
-            not spans or spans[-1][1] <= start
-        ):
-            spans.append((start, end, rng.choice(rng.choice(offers).substitutes)))
+    for (start, end), place in places.items():
+        if rng.random() < place.share and (not spans or spans[-1][1] <= start):
+            is_synonym = place.synonyms and (not place.others or rng.random() < SYNONYM_SHARE)
+            offers = place.synonyms if is_synonym else rng.choice(place.others).substitutes
+            spans.append((start, end, rng.choice(offers)))
     return tuple(spans)

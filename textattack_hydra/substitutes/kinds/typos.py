@@ -45,7 +45,7 @@ class WordSwapTypos(SpanSource):
 
     def edits(self, text: str) -> Iterable[Span]:
         for word in mistypable_words(text):
-            for typed in _typos(normalize("NFC", word.text.lower()), languages_of(text), self.per_word):
+            for typed in typos_of(normalize("NFC", word.text.lower()), languages_of(text), self.per_word):
                 yield word.start, word.end, match_case(typed, word.text)
 
     def extra_repr_keys(self) -> list[str]:
@@ -104,7 +104,7 @@ def _around(typed: str, language: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=2**14)
-def _typos(word: str, languages: tuple[str, ...], most: int) -> tuple[str, ...]:
+def typos_of(word: str, languages: tuple[str, ...], most: int) -> tuple[str, ...]:
     """The patterns take turns. Within each, the slips that people are known to have made come first."""
     rng = Random(word)
     patterns = [

@@ -5,21 +5,26 @@ import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from textattack_hydra.errors import SetupError
 from textattack_hydra.victims.answers import Classifier, Input
 from textattack_hydra.victims.local.estimator import EstimatorClassifier
+from textattack_hydra.victims.local.hugging_face.first_token import first_token_only, last_products
 from textattack_hydra.victims.local.hugging_face.lengths import UNSET_LENGTH
 from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 from textattack_hydra.victims.local.model_file import users_modules
 
 CHECKPOINTS = "checkpoints"
 STEPS_A_CHECKPOINT = 500
+TEXTS_AT_ONCE = 1000
 LOADER = """import pickle
 from pathlib import Path
 
@@ -45,18 +50,22 @@ class OneDeviceArguments(transformers.TrainingArguments):
 
 def fine_tune(
     classifier: TransformerClassifier,
-    examples: Sequence[tuple[Input, int]],
+    examples: Sequence[tuple[Input, Sequence[float]]],
+    multi_label: bool,
     folder: Path,
     quiet: bool,
     **arguments: Any,
 ) -> None:
-    """`folder` appears once it is complete. Until then, a second call goes on from the last checkpoint."""
+    """Each example has the score that each class should get.
+
+    `folder` appears once it is complete. Until then, a second call goes on from the last checkpoint.
+    """
     work, tokenizer = folder.with_name(CHECKPOINTS), classifier.tokenizer
-    encoded = classifier.tokenize([text for text, _ in examples])
-    dataset = [
-        {"labels": label, **{key: rows[index] for key, rows in encoded.items()}}
-        for index, (_, label) in enumerate(examples)
-    ]
+    dataset = []
+    for start in range(0, len(examples), TEXTS_AT_ONCE):  # a tokenizer's output is many times its ids
+        texts, scores = zip(*examples[start : start + TEXTS_AT_ONCE], strict=True)
+        columns = {"labels": scores, **classifier.tokenize(texts)}
+        dataset += [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     if not classifier.pads:  # padding would change what such a model reads
         arguments["gradient_accumulation_steps"] = arguments.get("per_device_train_batch_size", 1)
         arguments["per_device_train_batch_size"] = 1
@@ -78,16 +87,20 @@ def fine_tune(
     # The Trainer writes its state last, so a checkpoint without it is half written.
     whole = [state.parent for state in work.glob("checkpoint-*/trainer_state.json") if state.stat().st_size]
     latest = max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
-    with torch.cuda.device(device if device.type == "cuda" else -1):  # accelerate uses the current GPU
+    model = copy.deepcopy(classifier.model).float()
+    # accelerate uses the current GPU.
+    with torch.cuda.device(device if device.type == "cuda" else -1), first_token_only(last_products(model)):
         trainer = transformers.Trainer(
-            copy.deepcopy(classifier.model).float(),
+            model,
             settings,
             transformers.DataCollatorWithPadding(tokenizer, padding=classifier.pads),
             dataset,
-            compute_loss_func=_loss,
+            compute_loss_func=partial(_loss, multi_label=multi_label),
         )
         trainer.log = lambda *_, **__: None  # it would print a raw dict of timings
         trainer.train(resume_from_checkpoint=latest and str(latest))
+    if multi_label:  # it may have been said only by an option or a pipeline
+        model.config.problem_type = "multi_label_classification"
     trainer.model.save_pretrained(work / "model")
     trainer.model.config.save_pretrained(work / "model")  # an adapter would leave out the class names
     if classifier.max_length < UNSET_LENGTH:  # a pipeline may have had its own limit
@@ -98,28 +111,33 @@ def fine_tune(
     shutil.rmtree(work)
 
 
-def _loss(outputs: Any, labels: torch.Tensor, num_items_in_batch: int) -> torch.Tensor:
+def _loss(outputs: Any, labels: torch.Tensor, num_items_in_batch: int, multi_label: bool) -> torch.Tensor:
     """The model's own loss would take a single sigmoid output for a regression."""
     logits = outputs.logits
     if logits.shape[1] == 1:
         logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
-    return torch.nn.functional.cross_entropy(logits, labels, reduction="sum") / num_items_in_batch
+    entropy = binary_cross_entropy_with_logits if multi_label else cross_entropy
+    rows = num_items_in_batch / labels.shape[1]  # the Trainer counts every score
+    return entropy(logits, labels, reduction="sum") / rows
 
 
 def is_refittable(classifier: Classifier) -> bool:
     return all(hasattr(_estimator_of(classifier), method) for method in ("fit", "get_params"))
 
 
-def refit(classifier: Classifier, examples: Sequence[tuple[Input, int]], seed: int) -> Any:
+def refit(
+    classifier: Classifier, examples: Sequence[tuple[Input, Sequence[float]]], multi_label: bool, seed: int
+) -> Any:
     """A copy with the same parameters, fitted anew. Unseeded steps are seeded, so that a run can resume."""
     from sklearn.base import clone
 
-    original = _estimator_of(classifier)
+    original, marks = _estimator_of(classifier), np.array([scores for _, scores in examples], dtype=int)
+    labels = [original.classes_[label] for label in marks.argmax(axis=1)]
     try:
         estimator = clone(original)
         unset = [name for name, value in estimator.get_params().items() if value is None]
         estimator.set_params(**{name: seed for name in unset if name.split("__")[-1] == "random_state"})
-        estimator.fit([text for text, _ in examples], [original.classes_[label] for _, label in examples])
+        estimator.fit([text for text, _ in examples], marks if multi_label else labels)
     except Exception as error:
         raise SetupError(
             f"A copy of the {type(original).__name__} could not be fitted: {type(error).__name__}: {error}. "
