@@ -20,6 +20,8 @@ from textattack_hydra.commands.hardening import variants
 from textattack_hydra.commands.options import HardeningOptions
 from textattack_hydra.errors import SetupError
 from textattack_hydra.runs.scheduling import runner
+from textattack_hydra.store.lessons import INHERITED, LESSONS, Entry
+from textattack_hydra.store.records import read_lines
 from textattack_hydra.store.run import read_run
 from textattack_hydra.validator.cases import Rating
 from toys import TOY_OPTIONS, toy_labels, toy_scores, toy_similarity, write_rows
@@ -73,6 +75,21 @@ def test_a_copy_of_an_estimator_is_refitted_and_can_be_audited():
     assert pickle.loads(untouched)[0].vocabulary_ == model[0].vocabulary_
     [figures] = audit("test.csv", summary["model"], "audit", **TOY_OPTIONS)["attacks"].values()
     assert figures["accuracy_under_attack"]["value"] == 1
+
+
+def test_each_round_starts_from_the_last_ones_lessons_and_no_held_out_run_from_any():
+    def words_learnt(folder, inherited):
+        entries = read_lines(Path(folder, LESSONS), Entry)
+        return sorted(each.lesson.words for each in entries if (each.wave == INHERITED) == inherited)
+
+    audit("test.csv", model := fitted(), "audit", **TOY_OPTIONS)
+    harden("train.csv", model, "out", "test.csv", rounds=2, learn_from="audit", **OPTIONS | {"share": 0.4})
+    assert words_learnt("out/round-1", True) == words_learnt("audit", False) != []
+    handed_on = words_learnt("out/round-1", True) + words_learnt("out/round-1", False)
+    assert words_learnt("out/round-2", True) == sorted(handed_on)
+    for side in ("out/before", "out/after"):
+        assert words_learnt(side, False)
+        assert not words_learnt(side, True)
 
 
 def test_the_saved_estimator_loads_without_the_users_file():
@@ -243,7 +260,7 @@ def test_rescaled_logits_gain_nothing(scale, blinds):
         return classify
 
     rows = [(" ".join(rng.choice(words, 12, replace=False)), 1) for _ in range(6)]
-    rows += [("none", 0), (f"{words[0]} {words[1]} none", 0), (" ".join(words[:3]), 1)]
+    rows += [("none", 0), (f"{words[0]} none none", 0), (" ".join(words[:3]), 1)]
     files = (
         write_rows(Path("train.csv"), [("nothing", 0), (" ".join(words), 1)]),
         write_rows(Path("test.csv"), rows),

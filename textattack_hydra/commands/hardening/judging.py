@@ -58,7 +58,8 @@ def judge(
     [attack] = settings.attacks or [default_attack("score" if have_scores else "decision")]
     runs: dict[str, Run] = {}
     for name, model in models.items():
-        own = replace(settings, model=model, data=rows.table.source, attacks=[attack])
+        # Lessons about the first model would help the search on one side and mislead it on the other.
+        own = replace(settings, model=model, data=rows.table.source, attacks=[attack], learn_from=None)
         sample = Sample(rows, own, left_out)
         # Overconfident scores give a search nothing to follow, which would pass for a gain without these.
         sample.earlier = {record.row: record for run in runs.values() for record in run.records}

@@ -107,9 +107,13 @@ class Rounds:
         )
         return Accuracy(settings, Sample(rows, settings), self.ledger, takes_sets=True)
 
-    def attack(self, settings: Settings, sample: Sample, folder: Path) -> None:
+    def attack(
+        self, settings: Settings, sample: Sample, folder: Path, learn_from: Path | None = None
+    ) -> None:
         decisions = str(self.out / DECISIONS) if (self.out / DECISIONS).exists() else None
-        attack_sample(replace(settings, decisions=decisions), sample, folder, self.ledger)
+        attack_sample(
+            replace(settings, decisions=decisions), sample, folder, self.ledger, learn_from=learn_from
+        )
         errors = [
             record.error if record.is_retried and record.status == "error" else None
             for record in read_records(folder)
@@ -150,7 +154,9 @@ class Rounds:
             self.say(f"Round {number} of {schedule.rounds}: attacking training rows.")
             seed = self.settings.seed + number - 1
             settings = replace(self.settings, model=model, seed=seed, rows=draw, per_class=None)
-            self.attack(settings, Sample(rows, settings), run)
+            self.attack(
+                settings, Sample(rows, settings), run, self._run_folder(number - 1) if number > 1 else None
+            )
         if failed := sum(record.is_retried for record in read_records(run)):
             self.warnings.append(f"Round {number}: {counted(failed, 'training row')} got no usable answer.")
         attacked = [
