@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 from textattack_hydra import harden
 from textattack_hydra.commands.hardening import rounds
-from textattack_hydra.commands.hardening.scored_texts import EXCERPT_WORDS, excerpts
+from textattack_hydra.commands.hardening.scored_texts import EXCERPT_WORDS, excerpts, from_excerpts
 from textattack_hydra.victims.local import training
 from textattack_hydra.victims.local.load import load_classifier
 from toys import TOY_OPTIONS, write_rows
@@ -62,6 +62,14 @@ def test_long_variants_teach_the_first_models_scores_even_in_a_weeded_file(tiny_
     assert edited
     assert all(scored[text] == pytest.approx(expected, abs=1e-5) for text in edited)
     assert scored[rows[0][0]] == scored["a great film"] == [0, 1]
+
+
+def test_a_model_that_was_left_in_training_mode_scores_excerpts_without_dropout(tiny_bert):
+    teacher = load_classifier(tiny_bert)
+    [expected] = teacher(["a great film"])
+    source, variant = (mock.Mock(texts=[text]) for text in ("a great film", "a grand film"))
+    teacher.model.train()
+    assert from_excerpts({variant: source}, teacher) == [("a grand film", list(expected))]
 
 
 @pytest.mark.parametrize("evade", [None, "praise"])

@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from textattack_hydra.networks.inference import evaluating
 from textattack_hydra.runs.accuracy import ROWS_AT_ONCE
 from textattack_hydra.runs.rows import Row
 from textattack_hydra.victims.answers import Input, victim_input
@@ -42,10 +43,11 @@ def from_excerpts(variants: Mapping[Row, Row], teacher: TransformerClassifier) -
     pairs = [pair for row, source in variants.items() for pair in excerpts(source.texts[0], row.texts[0])]
     unedited, scores = iter(dict.fromkeys(before for before, _ in pairs)), dict[str, list[float]]()
     while batch := list(islice(unedited, ROWS_AT_ONCE)):
-        given = teacher(batch)
-        scores.update(
-            zip(batch, (np.c_[1 - given, given] if given.shape[1] == 1 else given).tolist(), strict=True)
-        )
+        with evaluating(teacher.model):
+            given = teacher(batch)
+        if given.shape[1] == 1 and not teacher.multi_label:  # one sigmoid for two classes
+            given = np.c_[1 - given, given]
+        scores.update(zip(batch, given.tolist(), strict=True))
     return [(after, scores[before]) for before, after in pairs]
 
 

@@ -114,7 +114,7 @@ def fine_tune(
 def _loss(outputs: Any, labels: torch.Tensor, num_items_in_batch: int, multi_label: bool) -> torch.Tensor:
     """The model's own loss would take a single sigmoid output for a regression."""
     logits = outputs.logits
-    if logits.shape[1] == 1:
+    if logits.shape[1] < labels.shape[1]:
         logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
     entropy = binary_cross_entropy_with_logits if multi_label else cross_entropy
     rows = num_items_in_batch / labels.shape[1]  # the Trainer counts every score
@@ -131,13 +131,13 @@ def refit(
     """A copy with the same parameters, fitted anew. Unseeded steps are seeded, so that a run can resume."""
     from sklearn.base import clone
 
-    original, marks = _estimator_of(classifier), np.array([scores for _, scores in examples], dtype=int)
-    labels = [original.classes_[label] for label in marks.argmax(axis=1)]
+    original, marks = _estimator_of(classifier), [scores for _, scores in examples]
+    labels = np.array(marks, dtype=int) if multi_label else [original.classes_[row.index(1)] for row in marks]
     try:
         estimator = clone(original)
         unset = [name for name, value in estimator.get_params().items() if value is None]
         estimator.set_params(**{name: seed for name in unset if name.split("__")[-1] == "random_state"})
-        estimator.fit([text for text, _ in examples], marks if multi_label else labels)
+        estimator.fit([text for text, _ in examples], labels)
     except Exception as error:
         raise SetupError(
             f"A copy of the {type(original).__name__} could not be fitted: {type(error).__name__}: {error}. "
