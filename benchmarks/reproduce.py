@@ -21,7 +21,7 @@ ON_FEWER_ROWS = [
 ]
 PAPER = pd.read_csv(Path(__file__).with_name("paper.csv"), index_col=[0, 1, 2, 3])
 # Table 7: the data, the victim, the other model, and the change in its accuracy with scores and without.
-PAPER_TRANSFER = {("mr", "bert", "lstm"): (-21.00, -19.39), ("imdb", "lstm", "bert"): (-12.70, -9.07)}
+PAPER_TRANSFER = {("mr", "bert", "lstm"): (-21.00, -19.39), ("mr", "lstm", "bert"): (-16.86, -13.45)}
 # By the paper's column: our key, and the scale and decimals to show it in.
 COLUMNS = {
     "success": ("success_rate", 100, 1),
@@ -98,7 +98,7 @@ def print_transfer(options):
                         100 * figures["accuracy"]["change"][k] for k in ("value", "low", "high")
                     )
                     rows[-1].append(f"{value:.1f} [{low:.0f}, {high:.0f}] ({printed:.1f})")
-    print_table(["", *(f"`{name}`" for name in found)], rows)
+    print_table(["", "with scores", "from labels alone"], rows)
 
 
 def csv_lines(comparisons, examples):
