@@ -9,10 +9,14 @@ from pathlib import Path
 from benchmarks.common import DISTILBERT, FILES, NLI, parser, print_table
 
 DATASET_FILE = Path(__file__).with_name("dataset_file.py")
-TARGETS = "^target={0:1,1:0,2:[0,1]}"  # eq. 8, in the NLI model's class numbers
+TARGETS = "target={0:1,1:0,2:[0,1]}"  # eq. 8, in the NLI model's class numbers
+AS_PRINTED = "hydratext-decision^start='original'"
 RUNS = [
-    *(("sst2", DISTILBERT, 100, recipe) for recipe in ("hydratext", "hydratext-decision")),
-    *(("snli", NLI, 50, r + target) for target in ("", TARGETS) for r in ("hydratext", "hydratext-decision")),
+    *(("sst2", DISTILBERT, 100, recipe) for recipe in ("hydratext", AS_PRINTED)),
+    *(
+        ("snli", NLI, 50, recipe)
+        for recipe in ("hydratext", AS_PRINTED, f"hydratext^{TARGETS}", f"{AS_PRINTED},{TARGETS}")
+    ),
 ]
 FIGURES = ("Attack success rate:", "Average perturbed word %:", "Avg num queries:")
 
