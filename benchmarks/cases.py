@@ -12,6 +12,7 @@ import pandas as pd
 from benchmarks import common, victims
 from benchmarks.common import COUNTER_FITTED, FILES, NLI, Remembering, averaging_encoder
 from textattack_hydra import table
+from textattack_hydra.defaults import QUERY_BUDGET
 from textattack_hydra.evaluation.metrics import EXAMPLE, load_examples
 from textattack_hydra.store.table import RUNS
 from textattack_hydra.victims.local.load import load_classifier
@@ -22,6 +23,7 @@ FAMILIES = {
     "bert": "transformer",
     "nli": "NLI",
 }
+NLI_BUDGET = 500  # TextHacker's own on pairs. The model is a hundred times slower than the others.
 # Eq. 8.
 NLI_TARGETS = {
     "contradiction": "entailment",
@@ -117,6 +119,7 @@ def run(group, cases, data, out):
         of_data["models"][case.model] = {
             "source": load_victim(case.victim, case.data, data, out),
             "rows": case.rows,
+            "budget": NLI_BUDGET if case.victim == "nli" else QUERY_BUDGET,
             "substitutes": case.substitutes_in(data),
             "target": NLI_TARGETS if case.targeted else None,
         }

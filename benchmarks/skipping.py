@@ -1,4 +1,4 @@
-"""Queries of `hydratext`, from the original text, beside the literal Algorithm 1 with a cache, on DistilBERT and SST-2."""
+"""Queries of the printed Algorithm 1, and of its literal form with a cache, on DistilBERT and SST-2."""
 
 from functools import cache, partial
 from itertools import islice
