@@ -212,7 +212,7 @@ def test_a_filter_is_attacked_on_its_class_and_judged_on_all_rows_at_its_thresho
     assert "False positives" in Path(summary["page"]).read_text()
 
 
-def test_only_the_flagged_class_is_padded():
+def test_harmless_rows_pad_the_flagged_class_and_less_often_their_own():
     def diluted(texts):
         return [
             label if len(text.split()) < 6 else "negative"
@@ -221,7 +221,11 @@ def test_only_the_flagged_class_is_padded():
 
     options = {"edits": "padding", "validator": "off", "similarity": toy_similarity, "metrics": ()}
     harden("train.csv", diluted, "out", share=1, evade="positive", quiet=True, **options)
-    assert set(added().query("origin == 'variant'")["label"]) == {"positive"}
+    texts = added().query("origin == 'variant'").groupby("label")["text"]
+    assert set(texts.get_group("positive").str.count("great|lovely")) == {1}
+    assert not texts.get_group("negative").str.contains("great|lovely").any()
+    padded_twice = texts.agg(lambda each: (each.str.count("film") == 3).mean())
+    assert padded_twice["negative"] < 0.5 < padded_twice["positive"]
 
 
 def test_the_page_shows_a_class_as_text_and_no_false_positives_without_a_filter():

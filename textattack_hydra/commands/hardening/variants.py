@@ -32,6 +32,7 @@ SYNONYM_SHARE = 0.3  # of the edits at a place that has other kinds too: a word 
 ROWS_A_SWAP = 50  # that a synonym is carried to; each costs a screening
 MOST_WORDS = 8000  # the commonest of the file, which alone get typos and synonyms
 PADDED_SHARE = 0.9  # of the two ends
+HARMLESS_PADDED_SHARE = 0.3  # or the passages' words would come to speak for the class to be caught
 PARTS_FOR_PASSAGES, PASSAGES_A_ROW = 60, 20
 
 
@@ -82,7 +83,8 @@ class Variants:
         """Each with its row's number."""
         carried = self._carried_swaps()
         sources = [self._source(kind) for kind in sorted(self._broken.keys() - {SYNONYMS, PADDING})]
-        passages = self._passages()
+        by_class = self._passages()
+        passages = [passage for of_class in by_class.values() for passage in of_class]
         for row, label in self._labelled:
             example = Example(row.texts, label)
             rng = example.random(self._settings.seed, "copy")
@@ -92,11 +94,14 @@ class Variants:
                 if source.kind not in EVASIONS or label in self._broken[source.kind]
                 for slot in source.slots(example.text)
             ]
-            if label in self._broken.get(PADDING, ()):  # it keeps the label only of a row to be caught
-                slots += _paddings(example.text, rng.sample(passages, min(PASSAGES_A_ROW, len(passages))))
+            padded_share = 0.0
+            if label in self._broken.get(PADDING, ()):  # any passage keeps the label of a row to be caught
+                slots, padded_share = slots + _paddings(example.text, passages, rng), PADDED_SHARE
+            elif own := by_class.get(label):
+                slots, padded_share = slots + _paddings(example.text, own, rng), HARMLESS_PADDED_SHARE
             reader, synonyms = Reader(self._validation, example, label), carried.get(row.number, ())
             reader.screen(dict.fromkeys(synonyms, SYNONYMS))
-            places = _places(slots, (span for span in synonyms if span not in reader.banned))
+            places = _places(slots, (span for span in synonyms if span not in reader.banned), padded_share)
             for _ in range(copies):
                 spans = _draw(places, rng)
                 if spans and not self._validation.decisions.rejects(example.text, spans):
@@ -135,7 +140,7 @@ class Variants:
             return Protected(EveryTypo(self._common), self._settings.protect)
         return open_substitutes(replace(self._settings, edits=[kind]))
 
-    def _passages(self) -> list[str]:
+    def _passages(self) -> dict[str, list[str]]:
         """Harmless rows of the classes that padded rows passed for, from each part of the file."""
         padded = self._broken.get(PADDING, set())
         # Where padding breaks both ways, a passage of one class would contradict a row of the other.
@@ -144,27 +149,32 @@ class Variants:
             wanted = {NONE}
         rows = [(row.texts[-1], label) for row, label in self._labelled]
         parts = (rows[start::PARTS_FOR_PASSAGES] for start in range(PARTS_FOR_PASSAGES if wanted else 0))
-        found = (telling_passages(part, sorted(map(str, wanted))) for part in parts)
-        return [passage for by_class in found for passages in by_class.values() for passage in passages]
+        names = sorted(map(str, wanted))
+        found = [telling_passages(part, names) for part in parts]
+        return {name: [passage for of_part in found for passage in of_part[name]] for name in names}
 
 
 def _swap(edit: Edit) -> tuple[str, str]:
     return edit["original"].lower(), edit["substitute"].lower()
 
 
-def _paddings(text: str, passages: Sequence[str]) -> list[Slot]:
+def _paddings(text: str, passages: Sequence[str], rng: Random) -> list[Slot]:
     """The built-in passages serve only where the file has none."""
-    slots = WordSwapPadding({"harmless": passages}).slots(text)
+    slots = WordSwapPadding({"harmless": rng.sample(passages, min(PASSAGES_A_ROW, len(passages)))}).slots(
+        text
+    )
     return [slot for slot in slots if slot.towards] or slots
 
 
-def _places(slots: Iterable[Slot], synonyms: Iterable[Span]) -> dict[tuple[int, int], Place]:
+def _places(
+    slots: Iterable[Slot], synonyms: Iterable[Span], padded_share: float
+) -> dict[tuple[int, int], Place]:
     """In the text's order."""
     places: dict[tuple[int, int], Place] = defaultdict(Place)
     for slot in slots:
         places[slot.start, slot.end].others.append(slot)
         if slot.towards:
-            places[slot.start, slot.end].share = PADDED_SHARE
+            places[slot.start, slot.end].share = padded_share
     for start, end, new in synonyms:
         places[start, end].synonyms.append(new)
     return dict(sorted(places.items()))
