@@ -84,7 +84,8 @@ GROUPS = {
         ],
         SMALL_CASES,
     ),
-    "fast": Group([*FAST, *(f"{name}:learn" for name in FAST), "hydratext-fast:max"], CASES),
+    "fast": Group(FAST, CASES),
+    "learning": Group([f"{name}:learn" for name in FAST], CASES),
 }
 
 

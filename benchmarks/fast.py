@@ -8,8 +8,8 @@ from textattack_hydra.evaluation.metrics import EXAMPLE, at_budget
 from textattack_hydra.evaluation.plots import plot_words_by_queries
 from textattack_hydra.store.table import is_table
 
-GROUPS = ["peers", "hydratext", "fast"]
-BY_SCORE = ["hydratext-fast:learn", "hydratext-fast", "hydratext-fast:max"]
+GROUPS = ["peers", "hydratext", "learning", "fast"]
+BY_SCORE = ["hydratext-fast:learn", "hydratext-fast"]
 BY_LABEL = ["hydratext-fast-decision:learn", "hydratext-fast-decision"]
 SCORE_PEERS = ["ls", "hydratext"]
 LABEL_PEERS = ["gade", "texthacker", "hydratext-decision"]

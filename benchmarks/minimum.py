@@ -12,7 +12,7 @@ from textattack_hydra.store.records import read_records
 from textattack_hydra.substitutes.load import load_substitutes
 from textattack_hydra.substitutes.words import apply_edits
 
-ATTACKS = ["hydratext-fast:max", "hydratext-fast", "hydratext", "ls"]
+ATTACKS = ["hydratext-fast:learn", "hydratext-fast", "hydratext", "ls"]
 MOST_TEXTS = 8000  # of one size, for one row
 
 

@@ -40,8 +40,14 @@ def test_unsettling_rows_never_turns_a_failure_into_a_pass_or_the_reverse(seed):
 
 
 def test_faults_that_either_search_missed_by_chance_cancel_out():
-    lost, steady = [Pair("", "a", True, False)] * 12, [Pair("", "a", True, True)] * 1000
+    lost, steady = [Pair("", "a", True, False)] * 12, [Pair("", "a", n < 700, n < 700) for n in range(1000)]
     missed_now = [Pair("", "a", False, False, is_replayed=True)] * 11
     assert measure(steady + lost)["overall"]["outcome"] == "weak"
     overall = measure(steady + lost + missed_now)["overall"]
-    assert (overall["outcome"], overall["before"], overall["after"]) == ("passed", 1012, 1000)
+    assert (overall["outcome"], overall["before"], overall["after"]) == ("passed", 712, 700)
+
+
+def test_a_model_that_is_harder_to_search_hides_no_loss():
+    lost, held = [Pair("", "a", True, False)] * 30, [Pair("", "a", True, True)] * 60
+    missed_now = [Pair("", "a", False, False, is_replayed=True)] * 110
+    assert measure(lost + held + missed_now)["overall"]["outcome"] == "weak"

@@ -56,7 +56,6 @@ class FastText:
         self.kind = MIXED if quotas else self.kinds[0]
         self.margins = problem.referee.original.outcome.margins
         self.effort = effort if self.kind == SYNONYMS else self._effort_for_kind(effort)
-        self._push: TextPush | None = None
 
     def search(
         self,
@@ -67,10 +66,10 @@ class FastText:
     ) -> SearchResult:
         """`passages` are tried for a push before the stock ones."""
         problem = self._problem
-        if self._push is None and self.kind == SYNONYMS and not self.margins and not problem.is_constrained:
-            stock = stock_passages(problem.example.random(0, "push"))
-            self._push = TextPush(problem, chain(passages, stock))
-        parts = self._rng, prior, effort, self._hearsay(), self._push, teach
+        can_push = self.kind == SYNONYMS and not self.margins and not problem.is_constrained
+        stock = stock_passages(problem.example.random(0, "push"))
+        push = TextPush(problem, chain(passages, stock)) if can_push else None
+        parts = self._rng, prior, effort, self._hearsay(), push, teach
         return evolve(problem, lambda population: fast_search(problem, population, *parts))
 
     def _hearsay(self) -> Hearsay:

@@ -4,6 +4,7 @@ import math
 from functools import partial
 from itertools import chain
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +22,17 @@ from textattack_hydra.learning.words import words_of
 from textattack_hydra.stops import Stop
 from textattack_hydra.victims.label_sets import members
 
-# Set by hand. Good guesses need less patience, and the wait for a first flip is divided between two searches.
-PATIENCE_WITH_SCORES, PATIENCE_WITH_LABELS = 0.8, 0.6
-SHARE_WITH_SKETCH, SHARE_WITHOUT = 0.45, 0.3
+
+class Waits(NamedTuple):
+    """As shares of the usual. The wait for a first flip is divided between two searches."""
+
+    for_smaller: float
+    with_sketch: float
+    without: float
+
+
+# Set by hand:
+WITH_SCORES, WITH_LABELS = Waits(0.8, 0.36, 0.24), Waits(0.6, 0.4, 0.5)
 TREND = 0.5  # how far a text's effects may be larger or smaller than the forecast, or even opposed to it
 DECIMALS = 2  # that a lesson keeps, so that the rounding of another batch size seldom reaches it
 
@@ -37,10 +46,13 @@ class Learner:
 
     def __call__(self, problem: TextProblem, rng: Random) -> SearchResult:
         text = FastText(problem, rng, self._effort)
-        result = self._with_sketch(problem, text)
+        waits = WITH_SCORES if text.margins else WITH_LABELS
+        result = self._with_sketch(
+            problem, text, _shortened(text.effort, waits.for_smaller, waits.with_sketch)
+        )
         if problem.referee.success(None) or result.stop != Stop.CONVERGED:
             return result
-        return text.search(text.prior, _shortened(text, SHARE_WITHOUT))
+        return text.search(text.prior, _shortened(text.effort, waits.for_smaller, waits.without))
 
     def lesson(self, example: Example, criterion: Criterion) -> Lesson:
         answer = criterion.original
@@ -51,7 +63,7 @@ class Learner:
             classes = dict.fromkeys(names, 1.0)
         return Lesson(words_of(example.text), classes, self._trials)
 
-    def _with_sketch(self, problem: TextProblem, text: FastText) -> SearchResult:
+    def _with_sketch(self, problem: TextProblem, text: FastText, effort: Effort) -> SearchResult:
         example, sketch = problem.example, self._sketch
         words, aim = words_of(example.text), self._aim(problem)
         swaps = [
@@ -68,7 +80,7 @@ class Learner:
         )
         passage = [word for word in sketch.passage(aim) if word not in words]
         teach = None if text.kind == MIXED else partial(self._note, text, swaps, forecast, aim, traits)
-        return text.search(prior, _shortened(text, SHARE_WITH_SKETCH), [passage] if passage else [], teach)
+        return text.search(prior, effort, [passage] if passage else [], teach)
 
     def _aim(self, problem: TextProblem) -> dict[str, float]:
         criterion, scores = problem.referee.criterion, problem.referee.original.answer.scores
@@ -109,11 +121,12 @@ class Learner:
         )
 
 
-def _shortened(text: FastText, share_for_first: float) -> Effort:
-    patience = text.effort.patience * (PATIENCE_WITH_SCORES if text.margins else PATIENCE_WITH_LABELS)
-    return text.effort._replace(patience=patience, share_for_first=share_for_first)
+def _shortened(effort: Effort, for_smaller: float, for_first: float) -> Effort:
+    return effort._replace(patience=effort.patience * for_smaller, share_for_first=for_first / for_smaller)
 
 
 def _brief(values: np.ndarray) -> list[float]:
+    if not np.isfinite(values).all():  # this fails the row; stored, it would fail every later fit
+        raise FloatingPointError("The search met a number that is not finite.")
     rounded: list[float] = values.astype(float).round(DECIMALS).tolist()
     return rounded

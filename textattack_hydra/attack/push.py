@@ -16,7 +16,7 @@ class TextPush:
     """Its texts pass the gate and not the referee: they are counted, and can never be an answer."""
 
     def __init__(self, problem: TextProblem, passages: Iterable[list[str]]) -> None:
-        self._problem, self._passages = problem, iter(passages)
+        self._problem, self._passages = problem, passages
         self._words: list[str] = []
         self._times = max(1, problem.referee.words // SHORT_TEXT)
         example = problem.example
@@ -24,13 +24,12 @@ class TextPush:
         self._goes_first = reach < len(example.text)
 
     def find(self) -> bool:
-        if not self._words:
-            for self._words in self._passages:  # noqa: B020
-                (outcome,) = self.ask([(original(self._problem.sizes), sum(STEPS))])
-                if outcome and outcome.success:
-                    return True
-            self._words = []
-        return bool(self._words)
+        for passage in self._passages:
+            self._words = passage
+            (outcome,) = self.ask([(original(self._problem.sizes), sum(STEPS))])
+            if outcome and outcome.success:
+                return True
+        return False
 
     def ask(self, questions: Sequence[tuple[Solution, int]]) -> list[Outcome | None]:
         gate, criterion = self._problem.referee.gate, self._problem.referee.criterion

@@ -27,7 +27,7 @@ from textattack_hydra.runs.settings import OPTION_GROUPS
 
 DATA_HELP = "CSV, TSV, JSON, JSON Lines, Parquet or Excel file, or a Hub data set as NAME[:CONFIG][:SPLIT]"
 MODEL_HELP = "Hub name, folder, file.py:name, or the URL of a hosted model"
-ATTACK_HELP = "any attack of compare (default: the fast search)"
+ATTACK_HELP = "any attack of compare (default: the fast search, learning across rows)"
 ATTACKS_HELP = (
     f"{', '.join(runnable('score'))}; from labels alone {', '.join(runnable('decision'))}; "
     f"{SHIPPED}:RECIPE as it ships; or your own, as FILE.py:NAME"

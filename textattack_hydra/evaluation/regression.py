@@ -1,5 +1,6 @@
 """Whether a model is worse than its baseline, row by row, overall or in a class."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
@@ -15,6 +16,7 @@ from textattack_hydra.store.run import Run
 Outcome = Literal["passed", "weak", "broken"]
 # Of one false alarm in 20, a quarter each goes to the two accuracies and to their two sets of classes.
 LEVEL = 0.05 / 4
+MISSED_BY_CHANCE = 0.05  # of a model's faults, at most
 MEASURES = {"clean": "Clean accuracy", "attacked": "Accuracy under attack"}
 
 
@@ -63,12 +65,11 @@ def compare_with(
         if old_record is None or (old_record.target and old_record.label == old_record.target):
             continue
         before, after = held(was, old_record), held(now, record)
+        missed = bool(record and record.replayed and not old_record.replayed)
         if record and before is None and after is None and record.stop_reason == old_record.stop_reason:
             left_out["attacked"] += 1
         else:
-            pairs["attacked"].append(
-                Pair(now.id, old_record.label, before, after, bool(record and record.replayed))
-            )
+            pairs["attacked"].append(Pair(now.id, old_record.label, before, after, missed))
         faults["before"] += bool(old_record.edits)
         faults["fixed"] += bool(old_record.edits and after)
     measures = {
@@ -131,12 +132,18 @@ def _change(label: str | None, pairs: Sequence[Pair], level: float) -> Change:
     """Worse only if so with every unsettled row in its favour, and passed only if so with all against it.
 
     Any search misses a few faults by chance. Those that the baseline missed show as lost rows, so for the
-    test, those that the fresh search missed show as gained ones.
+    test, those that the fresh search missed show as gained ones. More than a few are no chance, but a model
+    that is harder to search, and they must not hide its losses.
     """
+    by_chance = math.ceil(MISSED_BY_CHANCE * sum(pair.before is False for pair in pairs))
+    excused = set([place for place, pair in enumerate(pairs) if pair.is_replayed][:by_chance])
     at_best, at_worst = (
         chance_of_decline(
             [not luck if pair.before is None else pair.before for pair in pairs],
-            [luck if pair.after is None else pair.after or pair.is_replayed for pair in pairs],
+            [
+                luck if pair.after is None else pair.after or place in excused
+                for place, pair in enumerate(pairs)
+            ],
         )
         for luck in (True, False)
     )

@@ -42,8 +42,8 @@ class EditModel:
         changes = [change for text in texts for change in text.trials.changes]
         vocabulary = Vocabulary(word for change in changes for word in (*change.taken, *change.given))
         swaps = vocabulary.counts([c.given for c in changes]) - vocabulary.counts([c.taken for c in changes])
-        whitened = [text.whitened(spreads[text.kind]) for text in texts]
-        asked = sparse.block_diag([sparse.coo_array(each.asked) for each in whitened], format="csr")
+        blocks, shifts = zip(*(text.whitened(spreads[text.kind])[:2] for text in texts), strict=True)
+        asked = sparse.block_diag([*map(sparse.coo_array, blocks)], format="csr")
         aims = np.vstack([text.aims(classes) for text in texts])
         traits = asked @ np.vstack([text.traits_by_kind() for text in texts])
 
@@ -57,7 +57,7 @@ class EditModel:
             return values + asked @ effects + TRAIT_DOUBT * traits @ (values @ traits)
 
         usual = np.concatenate([text.usual_means for text in texts])
-        solution = solve(covariance, np.concatenate([each.shifts for each in whitened]) - asked @ usual)
+        solution = solve(covariance, np.concatenate(shifts) - asked @ usual)
         self.weights = vocabulary.weights(pulls(solution), DOUBT)
         means = USUAL_WEIGHTS + TRAIT_DOUBT * (solution @ traits).reshape(len(KINDS), TRAITS)
         self.calibrations = {

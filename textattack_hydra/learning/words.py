@@ -12,7 +12,7 @@ from textattack_hydra.substitutes.priors import describe_words
 from textattack_hydra.substitutes.words import find_words
 
 MOST_WORDS = 300  # of a text
-TOLERANCE, MOST_ITERATIONS = 1e-4, 200
+TOLERANCE, MOST_ITERATIONS = 1e-3, 200
 
 Linear = Callable[[np.ndarray], np.ndarray]
 

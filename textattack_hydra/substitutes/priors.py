@@ -149,7 +149,7 @@ def guess_effects(
 
     closeness = (vectors[old] * vectors[new]).sum(axis=1)
     shift, charge = valence[new] - valence[old], np.abs(valence)
-    tone = np.tanh(valence[[numbers[word] for word in in_text]].sum() / np.sqrt(len(in_text)))
+    tone = np.tanh(valence[[numbers[word] for word in in_text]].sum() / np.sqrt(max(len(in_text), 1)))
     spread = np.exp(
         weights.word_rarity * rarity[old] + weights.word_rarity_squared * rarity[old] ** 2
         + weights.word_charge * charge[old] + weights.substitute_rarity * rarity[new]
