@@ -1,59 +1,86 @@
-"""Each command's wall time and peak memory, on a usual input and on one ten times as large."""
+"""Each command's CPU time and peak memory on one thread: on few rows, on many, and on long texts."""
 
 import subprocess
 import sys
+import time
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
+import textattack_hydra
 from benchmarks import victims
-from benchmarks.common import parser, print_table, timed
+from benchmarks.common import parser, print_table
 
-SIZES = (40, 400)
+INPUTS = ("100 rows", "10,000 rows", "20 long texts")
+QUICK = {"substitutes": "wordnet", "validator": "off", "effort": "low"}
 # A child's peak memory starts at its parent's, so a small process stands between.
 LAUNCH = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
 
 
-def measure(folder, *arguments):
-    command = [Path(sys.executable).with_name("hydratext"), *arguments]
-    seconds, kilobytes = timed(subprocess.check_output, [sys.executable, "-c", LAUNCH, *command], cwd=folder)
-    return f"{seconds:.1f} s, {int(kilobytes) / 1024:,.0f} MB"
+def from_the_shell(command, first, options):
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    words = [Path(sys.executable).with_name("hydratext"), *command.split(), *first, *flags]
+    seconds, kilobytes = map(float, subprocess.check_output([sys.executable, "-c", LAUNCH, *words]).split())
+    return f"{seconds:,.0f} s, {kilobytes / 1024:,.0f} MB"
 
 
-def measure_all(data, rows):
-    cnn, bert = (victims.ensure(kind, "mr", data) for kind in ("cnn", "bert"))
-    wordnet = ("--substitutes", "wordnet")
-    with TemporaryDirectory() as folder:
-        reviews = pd.read_csv(victims.training_file("mr", data))
-        reviews.head(rows).to_csv(Path(folder) / "rows.csv", index=False)
-        reviews.tail(rows // 10).to_csv(Path(folder) / "held.csv", index=False)
-        commands = {
-            "--help": [],
-            "audit": ["rows.csv", "--model", cnn, "--out", "audit"],
-            "compare": ["rows.csv", "--model", cnn, "--attacks", "hydratext-fast,pwws", "--out", "compare"],
-            "report": ["audit"],
-            "transfer": ["audit", "--model", bert],
-            "harden": ["rows.csv", "--model", bert, "--held-out", "held.csv", *wordnet, "--out", "harden"],
-            "review write": ["audit", "--out", "review"],
-        }
-        cells = {name: measure(folder, *name.split(), *rest) for name, rest in commands.items()}
-        sheet = pd.read_csv(Path(folder) / "review" / "sheet.csv")
-        sheet.assign(**{"class": "positive", "naturality": 3}).to_csv(
-            Path(folder) / "filled.csv", index=False
-        )
-        return cells | {"review read": measure(folder, "review", "read", "review", "filled.csv")}
+def from_python(command, first, options):
+    """In a process that has done the same before, as a notebook has."""
+    if " " in command:
+        return ""
+    for out in ("warm", "timed"):
+        began = time.process_time()
+        own = options | ({"out": f"{options['out']}-{out}"} if "out" in options else {})
+        getattr(textattack_hydra, command)(*first, **own)
+    return f"{time.process_time() - began:.1f} s"
+
+
+def rows_of(name, data):
+    if name == INPUTS[2]:
+        return pd.read_csv(data / "imdb/test-long.csv").head(20)
+    reviews = pd.concat(map(pd.read_csv, [data / "mr/test.csv", victims.training_file("mr", data)]))
+    return reviews.head(100 if name == INPUTS[0] else 10_000)
+
+
+def measure_all(name, data, measures):
+    linear, bert = (victims.ensure(kind, "mr", data) for kind in ("linear", "bert"))
+    rows_of(name, data).to_csv("rows.csv", index=False)
+    pd.read_csv(victims.training_file("mr", data)).tail(20).to_csv("held.csv", index=False)
+    rows, run = ["rows.csv"], {"model": linear}
+    typos = {"edits": "typos", "validator": "off"}
+    commands = {
+        "`audit`": ("audit", rows, run | {"out": "default"}),
+        "`audit`, quick": ("audit", rows, run | QUICK | {"out": "quick"}),
+        "`compare --attacks ls`": ("compare", rows, run | {"attacks": "ls", "out": "compare"}),
+        "`harden`, typos": ("harden", rows, run | typos | {"held_out": "held.csv", "out": "harden"}),
+        "`report`": ("report", ["quick"], {}),
+        "`transfer`": ("transfer", ["quick"], {"model": bert}),
+        "`review write`": ("review write", ["quick"], {"out": "review"}),
+    }
+    if name == INPUTS[1]:  # it would take over an hour
+        del commands["`audit`"]
+    return [{title: measure(*parts) for title, parts in commands.items()} for measure in measures]
 
 
 def main():
-    data = parser(__doc__).parse_args().data.resolve()
-    small, large = (measure_all(data, rows) for rows in SIZES)
+    arguments = parser(__doc__)
+    arguments.add_argument("--inputs", nargs="+", choices=INPUTS, default=INPUTS)
+    chosen, columns = arguments.parse_args(), {}
+    data = chosen.data.resolve()
+    for name in chosen.inputs:
+        measures = [from_the_shell, from_python] if name == INPUTS[0] else [from_the_shell]
+        with TemporaryDirectory() as folder, chdir(folder):
+            columns.update(zip([name, "from Python"], measure_all(name, data, measures), strict=False))
+    titles = dict.fromkeys(title for cells in columns.values() for title in cells)
     print_table(
-        ["command", *(f"{rows:,} rows" for rows in SIZES)], [[f"`{n}`", small[n], large[n]] for n in small]
+        ["command", *columns], [[t, *(cells.get(t, "") for cells in columns.values())] for t in titles]
     )
 
 
