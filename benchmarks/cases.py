@@ -63,14 +63,23 @@ CASES = [
     Case("ag_news", "cnn", 235),
     Case("snli", "nli", 250),
 ]
+# On longer texts, the paper's two searches need thousands of queries a row.
+SENTENCE_CASES = [case for case in CASES if case.data in ("mr", "snli")]
 # A smaller sample is part of a larger one, so these rows are among those above.
-SMALL_CASES = [case._replace(rows=40) for case in [*CASES, Case("snli", "nli", 0, targeted=True)]]
+SMALL_CASES = [
+    Case("mr", "linear", 30),
+    Case("mr", "lstm", 30, "counter-fitted"),
+    Case("mr", "bert", 30),
+    Case("imdb", "network", 12, "counter-fitted"),
+    Case("snli", "nli", 30),
+    Case("snli", "nli", 30, targeted=True),
+]
 OPTIONS = {"min_words": 10, "max_words": 100, "batch_size": 128, "in_flight": 256}
 QUICK_ROWS = 20
 FAST = ["hydratext-fast", "hydratext-fast-decision"]
 GROUPS = {
     "peers": Group(["ls", "gade", "texthacker"], CASES),
-    "hydratext": Group(["hydratext", "hydratext-decision"], CASES),
+    "hydratext": Group(["hydratext", "hydratext-decision"], SENTENCE_CASES),
     "paper": Group(
         [
             "hydratext",

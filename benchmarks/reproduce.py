@@ -1,6 +1,5 @@
 """The paper's claims and its Table 7, and its Tables 3, 4 and 9 as CSV. Table 8 is in hardening_paper.py."""
 
-from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -31,30 +30,17 @@ COLUMNS = {
     "errors": ("grammar_error_rise", 100, 1),
     "queries": ("queries", 1, 0),
 }
-# The figures that the paper claims a lead in, and whether more is better.
-CLAIMS = {"success": 1, "words": -1, "similarity": 1, "perplexity": -1, "queries": -1}
-
-
-def figures_of(attacks, examples):
-    return summarise_examples(shared_by(attacks, examples), attacks)
 
 
 def figures_by_case(attacks, examples):
-    return {case: figures_of(attacks, rows) for case, rows in examples.groupby(["data", "model"], sort=False)}
+    cases = shared_by(attacks, examples).groupby(["data", "model"], sort=False)
+    return {case: summarise_examples(rows, attacks) for case, rows in cases}
 
 
 def paired_test(figures, key):
     """None unless it has been made."""
     test = (figures["versus_first"] or {}).get(key)
     return test if test and test["n"] else None
-
-
-def lead(figures, claim):
-    """1 if the first attack is significantly better than this one, -1 if it is worse, and otherwise 0."""
-    test = paired_test(figures, COLUMNS[claim][0])
-    if not test or test["p"] >= SIGNIFICANT:
-        return 0
-    return 1 if test["difference"] * CLAIMS[claim] < 0 else -1
 
 
 def cell(figures, key, scale, decimals):
@@ -69,20 +55,9 @@ def print_pooled(comparisons, slices, names):
         [title, figures["counts"]["attacked"], f"`{attack}`", *(cell(figures, *columns[n]) for n in names)]
         for attacks in comparisons
         for title, examples in slices
-        for attack, figures in figures_of(attacks, examples).items()
+        for attack, figures in summarise_examples(shared_by(attacks, examples), attacks).items()
     ]
     print_table(["victims", "rows", "attack", *names], rows)
-
-
-def print_leads(comparisons, examples, claims):
-    rows = []
-    for attacks in comparisons:
-        cases = figures_by_case(attacks, examples).values()
-        for rival in attacks[1:]:
-            tallies = (Counter(lead(figures[rival], claim) for figures in cases) for claim in claims)
-            rows.append([f"`{rival}`", *(f"{each[1]} / {each[0]} / {each[-1]}" for each in tallies)])
-    print("Cases in which HydraText is significantly better / neither is / the rival is:\n")
-    print_table(["against", *claims], rows)
 
 
 def print_transfer(options):
@@ -111,7 +86,7 @@ def csv_lines(comparisons, examples):
                 for name, (key, scale, decimals) in COLUMNS.items():
                     value, test = figures[key]["value"], paired_test(figures, key)
                     line[name] = None if value is None else round(value * scale, decimals)
-                    line |= {f"{name}_p": test and f"{test['p']:.2g}"} if name in CLAIMS else {}
+                    line[f"{name}_p"] = test and f"{test['p']:.2g}"
                 if (analogue := (data, victim, model.endswith("targeted"), attack)) in PAPER.index:
                     line |= PAPER.loc[analogue].add_prefix("paper_").to_dict()
                 yield line
@@ -123,12 +98,10 @@ def main():
     report(options.out / "paper", metrics=["similarity", "perplexity", "grammar"])
     every, fewer = read(["peers", "hydratext"], options.out), read(["paper"], options.out)
     print_pooled(ON_FEWER_ROWS, [("**all**", fewer)], COLUMNS)
-    print_leads(ON_FEWER_ROWS, fewer, CLAIMS)
     print_pooled(ON_ALL_ROWS, list(by_family(every)), ["success", "words", "queries"])
-    print_leads(ON_ALL_ROWS, every, ["success", "words", "queries"])
     print_transfer(options)
     lines = [*csv_lines(ON_ALL_ROWS, every), *csv_lines(ON_FEWER_ROWS, fewer)]
-    pd.DataFrame(lines).to_csv(options.out / "benchmarks.csv", index=False)
+    pd.DataFrame(lines).dropna(axis=1, how="all").to_csv(options.out / "benchmarks.csv", index=False)
 
 
 if __name__ == "__main__":
