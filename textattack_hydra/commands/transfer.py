@@ -48,7 +48,7 @@ def transfer(run: str | Path, model: Any, out: str | Path | None = None, **optio
     from textattack_hydra.runs.accuracy import Accuracy
 
     sample = Sample(Rows(table, columns), settings)
-    accuracy = Accuracy(settings, sample, Ledger(settings.max_queries), takes_sets=True)
+    accuracy = Accuracy(settings, sample, Ledger(settings.max_queries))
     attacks: dict[str, dict[str, Any]] = {}
     for attack in source["attacks"]:
         own = [record for record in broken if record.attack == attack]

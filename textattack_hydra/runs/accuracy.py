@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from textattack_hydra.errors import SetupError
-from textattack_hydra.runs.checks.label_sets import LabelSets
 from textattack_hydra.runs.checks.labels import Labels
 from textattack_hydra.runs.checks.mistakes import Objections
 from textattack_hydra.runs.checks.model import read_model
@@ -23,10 +21,8 @@ ROWS_AT_ONCE = 512
 class Accuracy:
     """Opens the model, and matches the sample's labels to its classes with the same checks as a run."""
 
-    def __init__(self, settings: Settings, sample: Sample, ledger: Ledger, takes_sets: bool = False) -> None:
+    def __init__(self, settings: Settings, sample: Sample, ledger: Ledger) -> None:
         model = read_model(settings, sample, open_victim(settings, ledger), Objections(settings.trust_setup))
-        if isinstance(model.labels, LabelSets) and not takes_sets:
-            raise SetupError("The model is multi-label, which `audit` can attack and `harden` cannot train.")
         self.labels, self.gives_scores = model.labels, model.gives_scores
         self.victim = replace(model.victim, purpose="accuracy")
 

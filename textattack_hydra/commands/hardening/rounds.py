@@ -105,7 +105,7 @@ class Rounds:
         settings = replace(
             self.settings, model=model, rows=None, min_words=None, max_words=None, precision="full"
         )
-        return Accuracy(settings, Sample(rows, settings), self.ledger, takes_sets=True)
+        return Accuracy(settings, Sample(rows, settings), self.ledger)
 
     def attack(
         self, settings: Settings, sample: Sample, folder: Path, learn_from: Path | None = None
