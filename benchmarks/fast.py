@@ -8,11 +8,11 @@ from textattack_hydra.evaluation.metrics import EXAMPLE, at_budget
 from textattack_hydra.evaluation.plots import plot_words_by_queries
 from textattack_hydra.store.table import is_table
 
-GROUPS = ["peers", "hydratext", "learning", "fast"]
+GROUPS = ["peers", "learning", "fast"]
 BY_SCORE = ["hydratext-fast:learn", "hydratext-fast"]
 BY_LABEL = ["hydratext-fast-decision:learn", "hydratext-fast-decision"]
-SCORE_PEERS = ["ls", "hydratext"]
-LABEL_PEERS = ["gade", "texthacker", "hydratext-decision"]
+SCORE_PEERS = ["ls"]
+LABEL_PEERS = ["gade", "texthacker"]
 
 
 def of(examples, attack):

@@ -6,12 +6,12 @@ import numpy as np
 
 from benchmarks.cases import CASES, load_victim, parse_options, read, run_folder, run_groups, shared_by
 from benchmarks.common import print_table
-from benchmarks.fast import GROUPS
 from textattack_hydra.attack.referee import edit_cap
 from textattack_hydra.store.records import read_records
 from textattack_hydra.substitutes.load import load_substitutes
 from textattack_hydra.substitutes.words import apply_edits
 
+GROUPS = ["peers", "hydratext", "learning", "fast"]
 ATTACKS = ["hydratext-fast:learn", "hydratext-fast", "hydratext", "ls"]
 MOST_TEXTS = 8000  # of one size, for one row
 
