@@ -51,6 +51,7 @@ class Case(NamedTuple):
 class Group(NamedTuple):
     attacks: list[str]
     cases: list[Case]
+    budget: int = QUERY_BUDGET
 
 
 # Enough rows that each victim gets at least 200 of them right.
@@ -95,6 +96,8 @@ GROUPS = {
     ),
     "fast": Group(FAST, CASES),
     "learning": Group([f"{name}:learn" for name in FAST], CASES),
+    # A longer run that is cut short afterwards has had more answers to learn from.
+    "frugal": Group(["hydratext-fast-decision:learn"], CASES, budget=50),
 }
 
 
@@ -129,7 +132,7 @@ def run(group, cases, data, out):
         of_data["models"][case.model] = {
             "source": load_victim(case.victim, case.data, data, out),
             "rows": case.rows,
-            "budget": NLI_BUDGET if case.victim == "nli" else QUERY_BUDGET,
+            "budget": min(GROUPS[group].budget, NLI_BUDGET if case.victim == "nli" else QUERY_BUDGET),
             "substitutes": case.substitutes_in(data),
             "target": NLI_TARGETS if case.targeted else None,
         }

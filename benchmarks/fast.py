@@ -9,6 +9,7 @@ from textattack_hydra.evaluation.plots import plot_words_by_queries
 from textattack_hydra.store.table import is_table
 
 GROUPS = ["peers", "learning", "fast"]
+FRUGAL = "frugal"
 BY_SCORE = ["hydratext-fast:learn", "hydratext-fast"]
 BY_LABEL = ["hydratext-fast-decision:learn", "hydratext-fast-decision"]
 SCORE_PEERS = ["ls"]
@@ -34,9 +35,8 @@ def words(examples, attack, peer):
     return ours / theirs
 
 
-def against_best(examples, attack, peers, budgets=None):
-    ours, theirs = [at_budget(examples, budget) for budget in budgets] if budgets else [examples] * 2
-    return f"{success(ours, attack):.1f} / {max(success(theirs, peer) for peer in peers):.1f}"
+def against_best(examples, attack, peers):
+    return f"{success(examples, attack):.1f} / {max(success(examples, peer) for peer in peers):.1f}"
 
 
 def score_line(examples, attack, peers):
@@ -44,7 +44,7 @@ def score_line(examples, attack, peers):
         "success": against_best(examples, attack, peers),
         "words": f"{words(examples, attack, 'ls'):.2f}",
         "queries": f"{queries(examples, attack) / queries(examples, 'ls'):.2f}",
-        "success at 50": against_best(examples, attack, peers, (50, 50)),
+        "success at 50": against_best(at_budget(examples, 50), attack, peers),
     }
 
 
@@ -54,7 +54,6 @@ def label_line(examples, attack, peers):
         "success": against_best(examples, attack, peers),
         "words": f"{max(words(examples, attack, peer) for peer in peers):.2f}",
         "queries": f"{queries(examples, attack) / cheaper:.2f}",
-        "success at 50 / at 200": against_best(examples, attack, peers, (50, 200)),
     }
 
 
@@ -84,12 +83,21 @@ def print_tables(examples):
         print_table(lines[0], [each.values() for each in lines])
 
 
+def print_frugal(frugal, examples):
+    """Our success on a budget of 50 queries, beside the best peer's within 200."""
+    both = pd.concat([frugal, at_budget(examples[examples["attack"].isin(LABEL_PEERS)], 200)])
+    lines = [[family, against_best(rows, BY_LABEL[0], LABEL_PEERS)] for family, rows in by_family(both)]
+    print_table(["victims", "success at 50 / at 200"], lines)
+
+
 def main():
-    options = parse_options(__doc__, GROUPS)
+    options = parse_options(__doc__, [*GROUPS, FRUGAL])
     run_groups(options)
     examples = read([group for group in GROUPS if is_table(options.out / group)], options.out)
     examples = shared_by(examples["attack"].unique(), examples)
     print_tables(examples)
+    if is_table(options.out / FRUGAL):
+        print_frugal(read([FRUGAL], options.out), examples)
     plot_words_by_queries(examples, options.out / "words-by-queries.png")
 
 
