@@ -140,7 +140,7 @@ def _name_and_source(given: str | PathLike[str]) -> tuple[str, Any]:
 
 
 def _numbers(key: str, given: Any, least: int) -> list[int]:
-    numbers = list(given) if hasattr(given, "__iter__") else [None]
+    numbers: list[Any] = list(given) if hasattr(given, "__iter__") else [None]
     if not all(isinstance(each, Integral) and int(each) >= least for each in numbers):
         raise SetupError(f"`{key}` is a list of whole numbers from {least} up, not {given!r}.")
     if len(set(numbers)) < len(numbers):
