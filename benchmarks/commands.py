@@ -66,6 +66,8 @@ def measure_all(name, data, measures):
     }
     if name == INPUTS[1]:  # it would take over an hour
         del commands["`audit`"]
+    if name == INPUTS[2]:  # refitted on so few texts, the model gives one class
+        del commands["`harden`, typos"]
     return [{title: measure(*parts) for title, parts in commands.items()} for measure in measures]
 
 

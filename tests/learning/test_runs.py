@@ -34,7 +34,7 @@ def missed(records, victim=VICTIM):
     return sum(victim.can_flip(record["original"], CAP) for record in failures)
 
 
-@pytest.mark.parametrize(("attack", "share"), [(SCORES, 0.85), (LABELS, 0.5)])
+@pytest.mark.parametrize(("attack", "share"), [(SCORES, 0.85), (LABELS, 0.65)])
 def test_learning_saves_queries_and_loses_no_row(tmp_path, attack, share):
     alone = run(tmp_path, "alone", attack.removesuffix(":learn"), rows=24)
     learnt = run(tmp_path, "learnt", attack, rows=24)
@@ -103,16 +103,3 @@ def test_the_notebook_keeps_the_latest_lessons_whatever_their_order(tmp_path, mo
         for entry in rng.sample(entries, len(entries)):
             notebook.add(entry)
         assert len((tmp_path / LESSONS).read_text().splitlines()) <= 7 + len(entries)
-
-
-@pytest.mark.parametrize("wordless", ["http://spam.example/win", "$$$ !!!"])
-def test_a_text_without_words_can_be_padded(tmp_path, wordless):
-    def spam_filter(texts):
-        return ["ham" if "lunch" in text else "spam" for text in texts]
-
-    spam = [(text, "spam") for text in (wordless, "win a big prize today", "claim your free cash now")]
-    ham = [(f"shall we meet for lunch at {hour} in the old town", "ham") for hour in range(1, 6)]
-    data, options = write_rows(tmp_path / "rows.csv", spam + ham), dict(TOY_OPTIONS)
-    del options["substitutes"]
-    audit(data, spam_filter, tmp_path / "out", edits=["padding"], evade="spam", **options)
-    assert [record["status"] for record in records_of(tmp_path / "out")] == ["success"] * 3

@@ -1,11 +1,13 @@
 from functools import cache
 
+import numpy as np
 import pytest
 import transformers
 
 from textattack_hydra import audit
 from textattack_hydra.networks import encoders
 from textattack_hydra.substitutes import priors
+from textattack_hydra.substitutes.words import Slot
 from toys import TABLE, records_of, toy_scores, write_rows
 
 
@@ -25,3 +27,9 @@ def test_an_audit_needs_no_minilm_when_it_is_given_an_encoder(tiny_bert, tmp_pat
         "failure",
         "skipped",
     ]
+
+
+@pytest.mark.parametrize("text", ["http://spam.example/win", "$$$ !!!"])
+def test_padding_for_a_text_without_words_gets_finite_guesses(text):
+    slot = Slot(0, 0, "", ("See you at lunch. ", "Thanks a lot. "))
+    assert all(np.isfinite(part).all() for part in priors.guess_effects(text, [slot], kinds=["padding"] * 2))

@@ -37,12 +37,9 @@ COMMON = ("text_column", "label_column", "rows", "classes", "budget", "edits", "
 
 
 def script() -> int:
-    """The `hydratext` program. Collecting the libraries' objects takes seconds, at import and at exit."""
+    """The `hydratext` program. Collecting the libraries' objects as they are imported takes seconds."""
     gc.set_threshold(100_000)
-    try:
-        return main()
-    finally:
-        gc.freeze()
+    return main()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

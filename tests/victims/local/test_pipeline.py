@@ -84,6 +84,14 @@ def test_a_pipelines_own_preprocess_is_used_and_its_scores_are_kept(build, token
 def test_a_tuned_copy_keeps_the_pipelines_length(build, tokenizer, tmp_path):
     pipeline = TextClassificationPipeline(model=build(), tokenizer=tokenizer, max_length=8, truncation=True)
     classifier = load_classifier(pipeline)
-    fine_tune(classifier, [("good", 1)], tmp_path / "tuned", True, num_train_epochs=1, learning_rate=0.0)
+    fine_tune(
+        classifier,
+        [("good", [0.0, 1.0])],
+        False,
+        tmp_path / "tuned",
+        True,
+        num_train_epochs=1,
+        learning_rate=0.0,
+    )
     assert np.allclose(load_classifier(tmp_path / "tuned")(TEXTS), classifier(TEXTS), atol=1e-5)
     assert tokenizer.model_max_length > 8
