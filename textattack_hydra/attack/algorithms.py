@@ -26,8 +26,10 @@ def paper(
 printed = partial(paper, start=ORIGINAL)
 
 
-def evolve(problem: TextProblem, search: Callable[[Population], Stop]) -> SearchResult:
-    population = Population(problem)
+def evolve(
+    problem: TextProblem, search: Callable[[Population], Stop], ranks_failures: bool = True
+) -> SearchResult:
+    population = Population(problem, ranks_failures)
     try:
         stop = search(population)
     except SearchOver as over:

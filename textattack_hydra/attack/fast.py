@@ -70,7 +70,9 @@ class FastText:
         stock = stock_passages(problem.example.random(0, "push"))
         push = TextPush(problem, chain(passages, stock)) if can_push else None
         parts = self._rng, prior, effort, self._hearsay(), push, teach
-        return evolve(problem, lambda population: fast_search(problem, population, *parts))
+        return evolve(
+            problem, lambda population: fast_search(problem, population, *parts), ranks_failures=False
+        )
 
     def _hearsay(self) -> Hearsay:
         problem, known = self._problem, self._problem.company.known

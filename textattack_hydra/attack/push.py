@@ -19,9 +19,7 @@ class TextPush:
         self._problem, self._passages = problem, passages
         self._words: list[str] = []
         self._times = max(1, problem.referee.words // SHORT_TEXT)
-        example = problem.example
-        reach = problem.referee.gate.victim.reach(example.texts, example.field % len(example.texts))
-        self._goes_first = reach < len(example.text)
+        self._goes_first = problem.referee.reach < len(problem.example.text)
 
     def find(self) -> bool:
         for passage in self._passages:

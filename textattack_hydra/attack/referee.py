@@ -72,6 +72,12 @@ class Referee:
                 steps.append([trial.queries, len(spans)])
         return steps
 
+    @property
+    def reach(self) -> int:
+        """How many characters of the text the model reads."""
+        texts = self.example.texts
+        return self.gate.victim.reach(texts, self.example.field % len(texts))
+
     def fork(self) -> Referee:
         """For a search of its own on the same example. It shares what is known, but not the flips."""
         other = copy(self)

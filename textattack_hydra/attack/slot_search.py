@@ -82,8 +82,7 @@ def _unproven(result: SearchResult) -> SearchResult:
 
 def _open_slots(referee: Referee, kind: Kind) -> list[Slot]:
     """Those within the model's reach, less the edits that are banned or that an earlier kind offers."""
-    example = referee.example
-    reach = referee.gate.victim.reach(example.texts, example.field % len(example.texts))
+    example, reach = referee.example, referee.reach
     slots = [slot for slot in kind.slots(example.text) if slot.start < reach or reach == len(example.text)]
     slots = [slot for slot in slots if _leads_the_right_way(slot, referee.criterion)]
     spans = ((slot.start, slot.end, new) for slot in slots for new in slot.substitutes)

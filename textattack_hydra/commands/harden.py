@@ -17,7 +17,7 @@ from textattack_hydra.reporting.hardening_page import write_hardening_page
 from textattack_hydra.runs.rows import Rows, open_rows
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.store.decisions import DECISIONS
-from textattack_hydra.store.folder import earlier_manifest, locked, refuse_overwriting
+from textattack_hydra.store.folder import locked, refuse_overwriting
 from textattack_hydra.store.ledger import LEDGER
 from textattack_hydra.store.manifest import MANIFEST
 from textattack_hydra.store.summary import PAGE, SUMMARY
@@ -58,10 +58,7 @@ def harden(
             "training_rows": len(rows),
         }
         enlarged, trained = rounds.train(rows, trains_last=retrained is None and not schedule.no_training)
-        first = earlier_manifest(
-            Path(out) / "round-1"
-        )  # which has made the choice, unless nothing was attacked
-        summary["settings"]["precision"] = first.settings["precision"] if first else settings.precision
+        summary["settings"]["precision"] = rounds.precision
         summary |= {
             "faults": rounds.faults,
             "added_rows": len(enlarged) - len(rows),

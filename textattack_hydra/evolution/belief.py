@@ -95,6 +95,8 @@ class Belief(ABC):
         self._importance = np.ones(prior.positions.max() + 1)
         self._trend_weight = self.scale = 1.0
         self._asked = np.zeros((0, len(alike)), dtype=np.float32)  # a row of zeros and ones for each answer
+        # Its products with the two covariances, which would be most of a fit's work on a long text.
+        self._asked_shared, self._asked_local = self._asked, self._asked
         self.banned = np.zeros(len(alike), dtype=bool)
         self.tried = np.zeros(len(alike), dtype=int)
 
@@ -115,19 +117,20 @@ class Belief(ABC):
         """Whether the answer about a solution would still be telling with one more edit."""
 
     def observe(self, edits: Sequence[int], outcome: Outcome) -> None:
-        row = np.zeros(len(self.tried), dtype=np.float32)
-        row[list(edits)] = 1
+        edits, row = list(edits), np.zeros(len(self.tried), dtype=np.float32)
+        row[edits] = 1
         self._asked = np.vstack([self._asked, row])
-        self.tried[list(edits)] += 1
+        self._asked_shared = np.vstack([self._asked_shared, self._shared[edits].sum(axis=0)])
+        self._asked_local = np.vstack([self._asked_local, self._local[edits].sum(axis=0)])
+        self.tried[edits] += 1
 
     @one_thread
     def fit(self, size: int, focus: Sequence[int]) -> None:
         """Update the effects near `focus`, against the class that `size` edits are likeliest to reach."""
         offsets, margins, noise = self._observed_margins(focus)
-        prior, asked = self.prior, self._asked
+        prior, asked, local = self.prior, self._asked, self._asked_local
         importance, trend = self._importance[prior.positions], prior.trend * np.sqrt(self._trend_weight)
-        local = asked @ self._local
-        reach = asked @ self._shared + local * importance + np.outer(asked @ trend, trend)
+        reach = self._asked_shared + local * importance + np.outer(asked @ trend, trend)
         covariance = reach @ asked.T + self.offset_variance + np.diag(noise)
         factor = cholesky(covariance, lower=True, check_finite=False)
         inverse = solve_triangular(factor, np.eye(len(asked)), lower=True, check_finite=False)
@@ -214,6 +217,7 @@ class Belief(ABC):
     def _keep(self, usefulness: np.ndarray) -> np.ndarray:
         kept = np.sort(np.argsort(-usefulness, kind="stable")[:MOST_ANSWERS])
         self._asked = self._asked[kept]
+        self._asked_shared, self._asked_local = self._asked_shared[kept], self._asked_local[kept]
         return kept
 
 

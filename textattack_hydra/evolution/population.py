@@ -14,10 +14,13 @@ class Member(NamedTuple):
 
 
 class Population:
-    """Starts as the original alone. `members` rises in edits and so in f1 (Lemma 5)."""
+    """Starts as the original alone. `members` rises in edits and so in f1 (Lemma 5).
 
-    def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+    Without `ranks_failures`, the newer of two tied failures stands, and the encoder reads only successes.
+    """
+
+    def __init__(self, problem: Problem, ranks_failures: bool = True) -> None:
+        self._problem, self._ranks_failures = problem, ranks_failures
         start = original(problem.sizes)
         (outcome,) = problem.evaluate([start])
         assert outcome is not None, "no constraint is asked about the original"
@@ -60,7 +63,7 @@ class Population:
 
     def _wins_tie(self, newcomer: Solution, member: Member) -> bool:
         """Eq. 7. The newcomer also wins when the two are exactly as similar."""
-        if newcomer == member.solution:
+        if newcomer == member.solution or not (member.outcome.success or self._ranks_failures):
             return True
         new, old = self._problem.similarity([newcomer, member.solution])
         return new >= old

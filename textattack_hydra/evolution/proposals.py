@@ -1,7 +1,6 @@
 """Choosing offspring by a belief. Here a solution is the sorted numbers of its edits in the prior."""
 
 from collections.abc import Container, Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -120,7 +119,7 @@ class Proposer:
         return Bet(-np.inf if best is None else insertions[best], parent, insertions)
 
     def _unseen(self, parent: Edits, scores: np.ndarray) -> Iterator[int]:
-        ranking = islice(np.argsort(-scores).tolist(), int(np.isfinite(scores).sum()))
+        ranking = map(int, np.argsort(-scores)[: np.isfinite(scores).sum()])
         return (edit for edit in ranking if _plus(parent, edit) not in self._seen)
 
 

@@ -15,7 +15,8 @@ from textattack_hydra.validator.signals.combined import all_signals, table_signa
 from textattack_hydra.validator.signals.record import load_record
 from textattack_hydra.validator.swaps import Swap, swaps_of
 
-SCREEN_MARK = 0.25
+SCREEN_MARK = 0.4
+HOPELESS = 0.01  # a flip's chance by the tables, below which the models are not asked
 NEAR_TIE = 0.08  # several times what low precision moves a chance by
 REMEMBERED_SWAPS = 20_000
 
@@ -51,7 +52,7 @@ class LocalValidator:
         """
         swaps = [swaps_of(case) for case in cases]
         guesses = self._guesses([swap for of_case in swaps for swap in of_case])
-        waiting = [sorted(range(len(each)), key=lambda at: -guesses[each[at]]) for each in swaps]
+        waiting = [_worth_rating([guesses[swap] for swap in of_case]) for of_case in swaps]
         rated: list[dict[int, float]] = [{} for _ in cases]
         while turn := [
             (case, places.pop())
@@ -94,6 +95,11 @@ class LocalValidator:
         while len(self._remembered) > REMEMBERED_SWAPS:
             self._remembered.popitem(last=False)
         return chances
+
+
+def _worth_rating(guesses: Sequence[float]) -> list[int]:
+    """The places of a flip's edits, the least promising last."""
+    return [] if math.prod(guesses) < HOPELESS else sorted(range(len(guesses)), key=lambda at: -guesses[at])
 
 
 def _is_near_tie(rating: Rating) -> bool:

@@ -35,12 +35,12 @@ from textattack_hydra.runs.run import attack_sample
 from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.settings import Settings
 from textattack_hydra.store.decisions import DECISIONS, add_decisions, read_decisions
+from textattack_hydra.store.folder import earlier_manifest
 from textattack_hydra.store.ledger import keeping
 from textattack_hydra.store.manifest import MANIFEST, Provenance, read_versioned
 from textattack_hydra.store.records import read_records
 from textattack_hydra.store.run import read_run
 from textattack_hydra.validator.decisions import Decisions
-from textattack_hydra.victims.label_sets import members
 from textattack_hydra.victims.ledger import Ledger
 from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 from textattack_hydra.victims.local.load import load_classifier, model_fingerprint, weights_fingerprint
@@ -100,6 +100,12 @@ class Rounds:
             trained = self._train(number, model, opened, enlarged, lineage.hexdigest())
             model = trained.model
         return enlarged, trained
+
+    @property
+    def precision(self) -> str:
+        """What the first round chose, unless nothing was attacked."""
+        first = earlier_manifest(self._run_folder(1))
+        return str(first.settings["precision"] if first else self.settings.precision)
 
     def open(self, model: Any, rows: Rows) -> Accuracy:
         settings = replace(
@@ -208,14 +214,13 @@ class Rounds:
 
     def _scored_texts(self, opened: Accuracy, enlarged: Rows) -> list[ScoredText]:
         labelled, first = list(opened.labelled(enlarged)), opened.victim.classifier
-        names, are_sets = opened.labels.classes.names, _has_sets(opened)
         # Padding is learnt only beside the whole text that it dilutes.
         if not isinstance(first, TransformerClassifier) or PADDING in self.settings.edits:
-            return from_labels(labelled, names, are_sets)
+            return from_labels(labelled, opened.labels)
         sources = variant_sources(labelled, Path(enlarged.table.source))
         long = {row: source for row, source in sources.items() if is_excerpted(source)}
         whole = ((row, label) for row, label in labelled if row not in long)
-        return from_labels(whole, names, are_sets) + from_excerpts(long, first)
+        return from_labels(whole, opened.labels) + from_excerpts(long, first)
 
     def _discard_if_stale(self, number: int, fingerprint: str) -> None:
         """A model that was trained on other rows goes, with all that was found on it."""
@@ -249,8 +254,7 @@ def _has_sets(opened: Accuracy) -> bool:
 
 
 def _refuse_missing_classes(opened: Accuracy, rows: Rows) -> None:
-    labels = {label for _, label in opened.labelled(rows)}
-    present = {name for label in labels for name in members(label)} if _has_sets(opened) else labels
+    present = {name for _, label in opened.labelled(rows) for name in opened.labels.members(label)}
     if missing := [name for name in opened.labels.classes.names if name not in present]:
         raise SetupError(
             f"The training file has no row of {few(missing)}, so a refitted estimator would not know it. "

@@ -9,9 +9,9 @@ from rapidfuzz.distance import Levenshtein
 
 from textattack_hydra.networks.inference import evaluating
 from textattack_hydra.runs.accuracy import ROWS_AT_ONCE
+from textattack_hydra.runs.checks.labels import Labels
 from textattack_hydra.runs.rows import Row
 from textattack_hydra.victims.answers import Input, victim_input
-from textattack_hydra.victims.label_sets import members
 from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 
 EXCERPT_WORDS = 20
@@ -20,12 +20,10 @@ LONGEST_WHOLE = 2 * EXCERPT_WORDS
 ScoredText = tuple[Input, Sequence[float]]  # a text, and the score that each class should get
 
 
-def from_labels(
-    labelled: Iterable[tuple[Row, str]], classes: Sequence[str], are_sets: bool
-) -> list[ScoredText]:
+def from_labels(labelled: Iterable[tuple[Row, str]], labels: Labels) -> list[ScoredText]:
     @cache
     def scores(label: str) -> list[float]:
-        return [float(name in (members(label) if are_sets else [label])) for name in classes]
+        return [float(name in labels.members(label)) for name in labels.classes.names]
 
     return [(victim_input(row.texts), scores(label)) for row, label in labelled]
 

@@ -16,7 +16,7 @@ from textattack_hydra.substitutes.source import SubstituteSource
 from textattack_hydra.substitutes.words import find_words
 from textattack_hydra.victims.classes import NONE
 
-SUBSTITUTE_ROWS = 20
+SUBSTITUTE_ROWS, WORDS_A_ROW = 20, 50
 FEW_FOREIGN = 0.1  # of the rows: some short English ones are always taken for another language
 BUILT_IN = ("wordnet", "contextual", "wide", "sememe", "embedding")
 
@@ -33,13 +33,13 @@ def edits_note(settings: Settings, sample: Sample, source: SubstituteSource, obj
     is_built_in, kinds = described["substitutes"] in BUILT_IN, [part.kind for part in source.parts]
     # Forms and padding are few by nature, and would hide that the words themselves go untested.
     by_word = [part for part in source.parts if part.kind not in (FORMS, PADDING)]
-    some = texts[:SUBSTITUTE_ROWS]
+    some = [*map(_middle, texts[:SUBSTITUTE_ROWS])]
     places = sum(len({slot.start for part in by_word for slot in part.slots(text)}) for text in some)
     share = places / max(1, sum(len(find_words(text)) for text in some))
     names = ", ".join(described["substitutes"] if kind == SYNONYMS else kind for kind in kinds)
     note = f"{share:.0%} of the words have substitutes ({names})" if by_word else f"Edits: {names}"
     expects_many = any(is_built_in or part.kind != SYNONYMS for part in by_word) and PADDING not in kinds
-    if (expects_many and share < FEW_SUBSTITUTES) or not any(map(source.slots, texts)):
+    if (expects_many and share < FEW_SUBSTITUTES) or not (places or any(map(source.slots, texts))):
         objections.check(
             "substitutes",
             f"Few words have substitutes, so the model would look robust: only {share:.0%} of the words have "
@@ -56,6 +56,13 @@ def edits_note(settings: Settings, sample: Sample, source: SubstituteSource, obj
     if PADDING in kinds and settings.evade is None:
         notes.append("Padding keeps a label only where the model is a filter and the row is one to catch.")
     return " ".join(notes)
+
+
+def _middle(text: str) -> str:
+    """Enough to judge a long text by, and past any header."""
+    words = find_words(text)
+    start = (len(words) - WORDS_A_ROW) // 2
+    return text[words[start].start : words[start + WORDS_A_ROW].start] if start > 0 else text
 
 
 def passages_of(settings: Settings, sample: Sample, labels: Labels) -> dict[str, list[str]]:

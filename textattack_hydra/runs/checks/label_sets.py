@@ -55,8 +55,8 @@ class LabelSets(Labels):
         if target is not None:
             raise SetupError("--target does not go with a multi-label model. --evade names a label to lose.")
 
-    def is_among(self, name: str, aimed_at: Sequence[str]) -> bool:
-        return any(label in aimed_at for label in members(name))
+    def members(self, name: str) -> list[str]:
+        return members(name)
 
     def decisive(self, name: str | None) -> str | None:
         if self.evade is None or name is None:

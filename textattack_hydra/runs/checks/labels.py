@@ -37,8 +37,12 @@ class Labels:
         """The class that a label stands for, or None if the model has no such class."""
         return self.classes.find(self.renamed.get(class_key(label or ""), label or ""))
 
+    def members(self, name: str) -> list[str]:
+        """The model's classes that a row's class consists of."""
+        return [name]
+
     def is_among(self, name: str, aimed_at: Sequence[str]) -> bool:
-        return name in aimed_at
+        return any(member in aimed_at for member in self.members(name))
 
     def decisive(self, name: str | None) -> str | None:
         """The part of a class that an answer must have right."""

@@ -6,7 +6,7 @@ A row's sketch depends only on the waves before its own, so resuming, workers an
 import sys
 import time
 from collections import deque
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice, repeat
 from pathlib import Path
 
@@ -22,7 +22,6 @@ from textattack_hydra.runs.sample import Sample
 from textattack_hydra.runs.scheduling.runner import Job, Taught
 from textattack_hydra.store.lessons import INHERITED, Entry, Notebook
 from textattack_hydra.store.records import Key, Record
-from textattack_hydra.victims.label_sets import members
 
 FIRST_WAVES, LATER_WAVES = (8, 16, 24, 32, 48, 64, 128), 256  # rows
 MOST_TEXTS = 3000  # of the file, that a sketch reads
@@ -30,19 +29,19 @@ MOST_TEXTS = 3000  # of the file, that a sketch reads
 
 class Waves:
     def __init__(
-        self, sample: Sample, plan: Plan, done: Container[Key], out: Path, learn_from: Path | None
+        self, sample: Sample, plan: Plan, done: Collection[Key], out: Path, learn_from: Path | None
     ) -> None:
         self._sample, self._attacks, self._done = sample, plan.attacks, done
         self._waves = enumerate(_in_waves(iter(sample)))
         self._ready: deque[Job] = deque()
-        self._awaited: dict[
-            Key, tuple[int, float]
-        ] = {}  # each one's wave, and its share of the fit's seconds
+        # Each one's wave, and its share of the fit's seconds.
+        self._awaited: dict[Key, tuple[int, float]] = {}
         self.width = FIRST_WAVES[0] if any(map(learns, plan.attacks)) else sys.maxsize  # jobs in this wave
         if learners := [name for name in plan.attacks if learns(name)]:
             self._notebook, self._texts = Notebook(out), _labelled_texts(sample, plan)
+            begun = {name for _, name in done}
             for name in learners:
-                if learn_from and not any((row.number, name) in done for row in sample):
+                if learn_from and name not in begun:
                     self._notebook.inherit(learn_from, name)
 
     def take(self, count: int) -> list[Job]:
@@ -93,7 +92,7 @@ def _in_waves(rows: Iterator[Row]) -> Iterator[list[Row]]:
 def _labelled_texts(sample: Sample, plan: Plan) -> list[Lesson]:
     named = ((row, plan.labels.class_of(row.label)) for row in sample.wider(MOST_TEXTS) if row.label)
     return [
-        Lesson(words_of(row.texts[-1]), dict.fromkeys(members(name) if plan.multi_label else [name], 1.0))
+        Lesson(words_of(row.texts[-1]), dict.fromkeys(plan.labels.members(name), 1.0))
         for row, name in named
         if name is not None
     ]
