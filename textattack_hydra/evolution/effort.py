@@ -16,7 +16,7 @@ class Effort(NamedTuple):
 
 
 class Tactics(NamedTuple):
-    # Queries to wait, for each unit of odds above hopeless and of the root of the number of edits.
+    # Queries to wait at fair odds, for each unit of the root of the number of edits.
     wait_for_first: float
     wait_for_smaller: float
     # What a generation does, in turn, while no flip is likely: test edits in groups of this size, or for 0,
@@ -31,6 +31,7 @@ EFFORTS = {
     "high": Effort(2, 5),
     "max": Effort(3, 8, wander=1.25, proves=True),
 }
-WITH_SCORES = Tactics(6, 0.8, (3,), (3,))
-WITH_LABELS = Tactics(25, 5, (0, 4, 1, 4), (0, 0, 0, 4))
-WITH_PUSHES = Tactics(11, 2.5, (0, 1, 4), (0, 1, 4))
+WITH_SCORES = Tactics(62, 8.2, (3,), (3,))
+WITH_LABELS = Tactics(260, 52, (0, 4, 1, 4), (0, 0, 0, 4))
+WITH_PUSHES = Tactics(140, 26, (0, 1, 4), (0, 1, 4))
+WITHIN_CAP = WITH_LABELS._replace(turns=(0, 1), turns_before_any_flip=(0, 1))

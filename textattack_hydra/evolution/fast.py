@@ -10,7 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from textattack_hydra.evolution.belief import Belief, Evidence, Prior
-from textattack_hydra.evolution.effort import WITH_LABELS, WITH_PUSHES, WITH_SCORES, Effort, Tactics
+from textattack_hydra.evolution.effort import (
+    WITH_LABELS,
+    WITH_PUSHES,
+    WITH_SCORES,
+    WITHIN_CAP,
+    Effort,
+    Tactics,
+)
 from textattack_hydra.evolution.population import Population
 from textattack_hydra.evolution.problem import Outcome, Problem
 from textattack_hydra.evolution.proposals import Bet, Edits, Proposer
@@ -31,7 +38,8 @@ MOST_EDITS = 1500  # the belief's memory grows with their number squared
 ANSWERS_A_FIT = 20  # each so many answers add one more offspring to a generation
 PARENTS_A_GENERATION = 4
 UNLIKELY = -1.1  # odds below which an offspring is better spent on learning
-HOPELESS = -8.0
+# Below those odds, the chance that one more query pays falls off exponentially, and so does the wait.
+FALL_OFF, HOPELESS = 0.6, -6.0  # its rate, and the odds at which it ends
 LEAST_WAIT = 2  # queries, before the odds may end a search
 REPEAT = 0.2  # what a generation without new offspring counts for, so that a small space ends
 WARM_UP = 8  # generations without a flip, after which the prior is trusted less
@@ -148,7 +156,7 @@ class _Search:
             if is_lost and not self._choices_matter(belief):
                 return
 
-            now = WITH_PUSHES if pusher else tactics
+            now = WITH_PUSHES if pusher else WITHIN_CAP if self._is_confined(tactics) else tactics
             turns = now.turns if fewest < math.inf else now.turns_before_any_flip
             group = 1 if odds > UNLIKELY else turns[generation % len(turns)]
             if tactics is WITH_SCORES and not self.effort.tests_groups:
@@ -156,6 +164,8 @@ class _Search:
             many = 1 + (len(self.seen) // ANSWERS_A_FIT if waited else 0)
             if group and bets:
                 offspring = _broods(proposer, bets[: min(many, PARENTS_A_GENERATION)], group)
+            elif now is WITHIN_CAP:
+                offspring = (proposer.near_boundary(size, daring=2) for _ in range(many))
             else:
                 offspring = (self._explore(proposer, generation, bool(bets)) for _ in range(many))
             chosen = [edits for edits in dict.fromkeys(islice(offspring, many)) if edits]
@@ -165,8 +175,15 @@ class _Search:
     def _wait(self, tactics: Tactics, odds: float) -> float:
         has_success, effort = self.fewest <= self.problem.cap, self.effort
         wait = tactics.wait_for_smaller if has_success else tactics.wait_for_first
-        wait *= effort.patience * math.sqrt(len(self.prior.mean)) * max(odds - HOPELESS, 1)
+        hope = math.exp(FALL_OFF * min(max(odds, HOPELESS) - UNLIKELY, 0))
+        wait *= effort.patience * math.sqrt(len(self.prior.mean)) * hope
         return min(wait, effort.longest_wait) * (1 if has_success else effort.share_for_first)
+
+    def _is_confined(self, tactics: Tactics) -> bool:
+        """Larger texts can only teach. Where one for each edit has led nowhere, effects do not add up."""
+        can_push = self.pusher and self.pusher.is_ready
+        is_stuck = self.fewest > self.problem.cap and len(self.seen) > len(self.numbers)
+        return tactics is WITH_LABELS and not can_push and is_stuck
 
     def _pusher_for(self, size: int) -> Pusher | None:
         is_due = self.pusher and self.pusher.is_ready is None and len(self.seen) > PLAIN_TRIES
