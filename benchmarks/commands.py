@@ -25,7 +25,7 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss)
 
 
 def from_the_shell(command, first, options):
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value]
     words = [Path(sys.executable).with_name("hydratext"), *command.split(), *first, *flags]
     seconds, kilobytes = map(float, subprocess.check_output([sys.executable, "-c", LAUNCH, *words]).split())
     return f"{seconds:,.0f} s, {kilobytes / 1024:,.0f} MB"
@@ -64,11 +64,14 @@ def measure_all(name, data, measures):
         "`transfer`": ("transfer", ["quick"], {"model": bert}),
         "`review write`": ("review write", ["quick"], {"out": "review"}),
     }
-    if name == INPUTS[1]:  # it would take over an hour
-        del commands["`audit`"]
     if name == INPUTS[2]:  # refitted on so few texts, the model gives one class
-        del commands["`harden`, typos"]
-    return [{title: measure(*parts) for title, parts in commands.items()} for measure in measures]
+        commands["`harden`, typos"][2].update(held_out=None)
+    columns = [{} for _ in measures]
+    for column, measure in zip(columns, measures, strict=True):
+        for title, parts in commands.items():
+            column[title] = measure(*parts)
+            print(f"{name}, {title}: {column[title]}", file=sys.stderr)  # the whole takes two hours
+    return columns
 
 
 def main():
