@@ -5,12 +5,10 @@ import string
 from random import Random
 
 import pandas as pd
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 
 from benchmarks import victims
 from benchmarks.common import averaging_encoder, parser, print_table, shown
+from benchmarks.everyday import estimator
 from textattack_hydra import harden
 from textattack_hydra.commands.hardening.variants import EDITED_SHARE
 from textattack_hydra.substitutes.synonyms.wordnet import WordSwapLexicon
@@ -29,11 +27,6 @@ FIGURES = {
     "false_positives": "false positives %",
     "success_rate": "faults %",
 }
-
-
-def estimator(rows, **features):
-    steps = TfidfVectorizer(sublinear_tf=True, **features), LogisticRegression(alpha=0.1, max_iter=200)
-    return make_pipeline(*steps).fit(rows["text"], rows["label"])
 
 
 def randomly_augmented(rows, count):

@@ -1,26 +1,20 @@
-"""Typos against TextAttack's recipes and a random draw, spam past a filter, and the cost of an audit."""
+"""Typos against TextAttack's recipes and a random draw, and spam past a filter."""
 
-from functools import cache
 from statistics import mean
 
 import pandas as pd
 from rapidfuzz.distance import OSA
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 from textattack.constraints import Constraint, PreTransformationConstraint
 
-from benchmarks.common import DISTILBERT, Remembering, averaging_encoder, parser, print_table
+from benchmarks.common import averaging_encoder, parser, print_table
+from benchmarks.everyday import later_rows, model_of
 from textattack_hydra import WordSwapTypos, audit
 from textattack_hydra.attack.criterion import Task
 from textattack_hydra.attack.engine import SearchResult, attack_example
 from textattack_hydra.attack.example import Example
-from textattack_hydra.attack.fast import Fast
 from textattack_hydra.attack.gate import Gate
-from textattack_hydra.attack.slot_search import Kind, SlotSearch
 from textattack_hydra.baselines.guests.load import load_guest
 from textattack_hydra.defaults import QUERY_BUDGET
-from textattack_hydra.networks.encoders import CosineSimilarity
 from textattack_hydra.stops import Stop
 from textattack_hydra.store.records import read_records
 from textattack_hydra.substitutes.attacked_texts import word_indices
@@ -28,33 +22,15 @@ from textattack_hydra.substitutes.kinds import slips
 from textattack_hydra.substitutes.kinds.typos import WORDS_A_TYPO, mistypable_words, reads_as
 from textattack_hydra.substitutes.languages.detection import languages_of
 from textattack_hydra.substitutes.words import find_words
-from textattack_hydra.victims.local.load import load_classifier
 from textattack_hydra.victims.victim import Victim
 
 DATA_SETS = ("banking77", "sms", "spanish", "sst2")
-FIRST_SST2_ROW = 500
 DRAWS = 5
 TYPOS = WordSwapTypos()
 
 
-def rows_of(options, name):
-    """The later part of a test file, since the defaults were chosen on the earlier."""
-    table = pd.read_csv(options.data / name / ("dev.csv" if name == "sst2" else "test.csv"))
-    cut = FIRST_SST2_ROW if name == "sst2" else len(table) // 2
-    return table[:cut] if options.tuning else table[cut:]
-
-
-@cache
-def model_of(data, name):
-    if name == "sst2":
-        return Remembering(load_classifier(DISTILBERT, "cpu", 32))
-    table = pd.read_csv(next((data / name).glob("train.csv*")))
-    model = make_pipeline(TfidfVectorizer(sublinear_tf=True), LogisticRegression(alpha=0.1, max_iter=200))
-    return load_classifier(model.fit(table.text, table.label), "cpu", 32)
-
-
 def first_rows(options, name):
-    return rows_of(options, name).head(options.sst2_rows if name == "sst2" else options.rows)
+    return later_rows(options.data, name).head(options.sst2_rows if name == "sst2" else options.rows)
 
 
 def _original(text):
@@ -82,7 +58,7 @@ class SameSlips(Constraint):
         return typed != word and reads_as(typed, word, languages_of(reference_text.text))
 
 
-def held_to_our_limits(name, model):
+def held_to_our_limits(name):
     """The recipe's own limits go, so that it may edit every word that we may, and as many."""
     search = load_guest(f"textattack:{name}").search
     search.attack.pre_transformation_constraints = [SameWords()]
@@ -108,21 +84,23 @@ def outcomes(model, rows, search, seed=0):
             yield bool(found.edits), gate.queries
 
 
-def our_search(effort):
-    kinds = [Kind(TYPOS.kind, TYPOS.slots, TYPOS.most_edits)]
-    return SlotSearch(Fast(effort), kinds, CosineSimilarity(averaging_encoder()))
+def our_outcomes(options, name, effort):
+    records = attacked(
+        options, name, first_rows(options, name), f"typos-{effort}", edits="typos", effort=effort
+    )
+    return [(record.status == "success", record.queries) for record in records]
 
 
 def typos(options):
     table = []
     for name in options.sets:
         model, rows = model_of(options.data, name), first_rows(options, name)
-        searches = {
-            "ours": our_search("medium"),
-            "ours, low effort": our_search("low"),
-            **{recipe: held_to_our_limits(recipe, model) for recipe in ("deepwordbug", "pruthi")},
+        found = {
+            "ours": our_outcomes(options, name, "medium"),
+            "ours, low effort": our_outcomes(options, name, "low"),
         }
-        found = {key: list(outcomes(model, rows, search)) for key, search in searches.items()}
+        for recipe in ("deepwordbug", "pruthi"):
+            found[recipe] = list(outcomes(model, rows, held_to_our_limits(recipe)))
         found["random draw"] = [
             row for seed in range(DRAWS) for row in outcomes(model, rows, random_draw, seed)
         ]
@@ -135,13 +113,13 @@ def typos(options):
 
 
 def attacked(options, name, rows, folder, **settings):
-    out = options.out / "kinds" / f"{folder}-{name}-{len(rows)}{'-tuning' * options.tuning}"
+    out = options.out / "kinds" / f"{folder}-{name}-{len(rows)}"
     out.parent.mkdir(parents=True, exist_ok=True)
     if not (file := out.with_suffix(".csv")).exists():
         rows.to_csv(file, index=False)
     model = model_of(options.data, name)
     common = {"quiet": True, "similarity": averaging_encoder(), "metrics": []}
-    audit(file, model, out, attack="hydratext-fast", **common, **settings)
+    audit(file, model, out, **common, **settings)
     return [record for record in read_records(out) if record.was_attacked]
 
 
@@ -151,23 +129,12 @@ def _figures(records):
 
 
 def spam(options):
-    rows, table = rows_of(options, "sms"), []
+    rows, table = later_rows(options.data, "sms"), []
     # The ham is there to pad with: it is in the target class already, and is skipped.
     for edits in ("lookalikes", "padding", "lookalikes,padding"):
         records = attacked(options, "sms", rows, edits, edits=edits, target="ham", validator="off")
         table.append([edits, len(records), *_figures(records)])
     print_table(["edits", "spam caught", "gets past", "queries"], table)
-
-
-def cost(options):
-    table = []
-    for name in [name for name in options.sets if name != "spanish"]:
-        rows = first_rows(options, name)
-        alone = attacked(options, name, rows, "synonyms", edits="synonyms")
-        default = attacked(options, name, rows, "default")
-        ratio = sum(record.queries for record in default) / sum(record.queries for record in alone)
-        table.append([name, len(default), *_figures(alone), *_figures(default), f"{ratio:.2f}"])
-    print_table(["data", "rows", "synonyms break", "queries", "default breaks", "queries", "ratio"], table)
 
 
 def patterns(options):
@@ -195,15 +162,12 @@ def patterns(options):
 
 
 def main():
-    parts = {part.__name__: part for part in (patterns, typos, spam, cost)}
+    parts = {part.__name__: part for part in (patterns, typos, spam)}
     arguments = parser(__doc__)
     arguments.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     arguments.add_argument("--sets", nargs="+", choices=DATA_SETS, default=DATA_SETS)
     arguments.add_argument("--rows", type=int, default=200)
     arguments.add_argument("--sst2-rows", type=int, default=30)
-    arguments.add_argument(
-        "--tuning", action="store_true", help="use the rows that the defaults were chosen on"
-    )
     options = arguments.parse_args()
     for part in options.parts:
         parts[part](options)

@@ -4,13 +4,13 @@ from itertools import chain
 from random import Random
 
 from benchmarks import victims
-from benchmarks.common import COUNTER_FITTED, DISTILBERT, FILES, NLI, parser, print_table, shown
+from benchmarks.common import COUNTER_FITTED, FILES, parser, print_table, shown
+from benchmarks.everyday import TRANSFORMERS
 from textattack_hydra import compare
 from textattack_hydra.evaluation.grammar import HARPER_FORM_RULES, open_checker
 from textattack_hydra.store.records import read_records
 from textattack_hydra.substitutes.words import apply_edits
 
-VICTIMS = {"sst2": DISTILBERT, "snli": NLI}
 FIGURES = [("success_rate", 100, 1), ("modification_rate", 100, 1), ("similarity", 1, 3)]
 GRAMMAR_TEXTS = 500
 
@@ -48,7 +48,7 @@ def main():
         "contextual-0.7": {"substitutes": "contextual", "strictness": 0.7},
     }
     rows, found = [], {name: {} for name in sources}
-    for dataset, model in VICTIMS.items():
+    for dataset, model in TRANSFORMERS.items():
         for name, source in sources.items():
             metrics = ["similarity", "perplexity"]
             figures, successes = attack(
