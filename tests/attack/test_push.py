@@ -7,6 +7,7 @@ from textattack_hydra.attack.criterion import Task
 from textattack_hydra.attack.engine import attack_example
 from textattack_hydra.attack.example import Example
 from textattack_hydra.attack.gate import Gate
+from textattack_hydra.attack.problem import TextProblem
 from textattack_hydra.attack.slot_search import Kind, SlotSearch
 from textattack_hydra.stops import Stop
 from textattack_hydra.substitutes.load import load_substitutes
@@ -48,6 +49,13 @@ def test_a_pushed_flip_is_no_success():
     found, queries = attack(HOPELESS, model, budget=40)
     assert any(VICTIM.margin(text) * VICTIM.margin(HOPELESS) < 0 for text in model.seen)
     assert (found.edits, found.stop, queries) == ([], Stop.BUDGET_SPENT, len(model.seen))
+
+
+def test_the_encoder_reads_no_text_that_failed(monkeypatch):
+    monkeypatch.setattr(TextProblem, "similarity", lambda *_: pytest.fail("a tie among failures was ranked"))
+    found, queries = attack(HOPELESS, budget=100)
+    assert not found.edits
+    assert queries > 90
 
 
 def test_constraints_rule_pushes_out():

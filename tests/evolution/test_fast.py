@@ -84,6 +84,41 @@ def test_a_flip_is_found_where_the_scores_never_move_before_it():
     assert best.edits == 2
 
 
+def test_a_hopeless_text_is_given_up_sooner_than_a_near_one():
+    def queries(start):
+        problem = large_problem(0, decision=False)
+        reach = sum(sorted(map(max, problem.effects))[-problem.cap :])
+        problem.start = start * reach
+        assert not evolve(problem)[0].outcome.success
+        return len(problem.asked)
+
+    assert 2 * queries(-30) < queries(-1.1)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_labels_that_teach_nothing_keep_the_search_within_the_cap(seed):
+    problem, rng = RandomProblem(seed, decision=True), Random(seed)
+    problem.sizes, problem.cap = [2] * 5, 2
+    only = tuple(rng.sample([1, 2, 0, 0, 0], 5))  # any further edit undoes it
+    problem.outcome = lambda x: Outcome(x == only, np.inf if x == only else count(x))
+    assert evolve(problem)[0].solution == only
+    assert sum(count(x) > problem.cap for x in problem.asked) <= 1.5 * sum(problem.sizes)
+
+
+def test_a_belief_that_drops_answers_fits_as_one_that_never_had_them(monkeypatch):
+    monkeypatch.setattr("textattack_hydra.evolution.belief.MOST_ANSWERS", 3)
+    monkeypatch.setattr("textattack_hydra.evolution.scores_and_labels.MOST_ANSWERS", 3)
+    answers = [((0, 2), -2.0), ((1,), -2.9), ((3, 4), -1.0), ((5,), -2.8), ((0, 5), -1.5)]
+    means = []
+    for told in (answers, answers[::2]):
+        belief = ScoreBelief(blank_prior([2, 2, 2]), (-3.0,))
+        for edits, margin in told:
+            belief.observe(edits, Outcome(False, 0.1, (margin,)))
+        belief.fit(2, ())
+        means.append(belief.posterior.mean)
+    assert means[0] == pytest.approx(means[1])
+
+
 def test_a_belief_follows_the_class_that_is_within_reach():
     belief = ScoreBelief(blank_prior([1, 1, 1]), (-3.0, -4.0))
     for edit, margins in enumerate([(-3.0, -2.0), (-3.0, -1.5), (-2.9, -4.0)]):

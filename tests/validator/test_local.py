@@ -114,6 +114,16 @@ def test_a_substitute_from_the_new_class_is_doubted():
     assert chance(*swap, domain=telling, **known) < chance(*swap, domain=harmless, **known)
 
 
+def test_a_hopeless_flip_is_refused_without_the_models(monkeypatch):
+    monkeypatch.setattr(signals, "model_signals", lambda *_: pytest.fail("the models were asked"))
+    sentence = "I cannot use my card. "
+    start, end, new = edit(sentence, "card", "badge")
+    edits = tuple((start + n * len(sentence), end + n * len(sentence), new) for n in range(8))
+    (rating,) = LocalValidator().rate([Case(sentence * 8, edits)])
+    assert rating.chance < local.HOPELESS
+    assert min(rating.edits) >= PASS_MARK  # none is banned unread
+
+
 def test_ratings_are_remembered_up_to_a_bound(monkeypatch):
     monkeypatch.setattr(local, "REMEMBERED_SWAPS", 2)
     validator, cases = LocalValidator(), [case(*swap) for swap in GOOD[:3]]

@@ -45,6 +45,7 @@ REPEAT = 0.2  # what a generation without new offspring counts for, so that a sm
 WARM_UP = 8  # generations without a flip, after which the prior is trusted less
 PLAIN_TRIES = 4  # before a push is looked for, since many texts flip at once
 FEW_SOLUTIONS = 60  # asking about them all is as quick as pushing
+SMALL_SPACE = 300  # solutions, about as many as a search from labels waits for
 
 
 class Hearsay(NamedTuple):
@@ -156,7 +157,8 @@ class _Search:
             if is_lost and not self._choices_matter(belief):
                 return
 
-            now = WITH_PUSHES if pusher else WITHIN_CAP if self._is_confined(tactics) else tactics
+            is_confined = tactics is WITH_LABELS and self._is_confined()
+            now = WITH_PUSHES if pusher else WITHIN_CAP if is_confined else tactics
             turns = now.turns if fewest < math.inf else now.turns_before_any_flip
             group = 1 if odds > UNLIKELY else turns[generation % len(turns)]
             if tactics is WITH_SCORES and not self.effort.tests_groups:
@@ -164,7 +166,7 @@ class _Search:
             many = 1 + (len(self.seen) // ANSWERS_A_FIT if waited else 0)
             if group and bets:
                 offspring = _broods(proposer, bets[: min(many, PARENTS_A_GENERATION)], group)
-            elif now is WITHIN_CAP:
+            elif is_confined:
                 offspring = (proposer.near_boundary(size, daring=2) for _ in range(many))
             else:
                 offspring = (self._explore(proposer, generation, bool(bets)) for _ in range(many))
@@ -179,11 +181,11 @@ class _Search:
         wait *= effort.patience * math.sqrt(len(self.prior.mean)) * hope
         return min(wait, effort.longest_wait) * (1 if has_success else effort.share_for_first)
 
-    def _is_confined(self, tactics: Tactics) -> bool:
-        """Larger texts can only teach. Where one for each edit has led nowhere, effects do not add up."""
-        can_push = self.pusher and self.pusher.is_ready
+    def _is_confined(self) -> bool:
+        """Texts over the cap can only teach. Where that has failed, a small space is better tried out."""
         is_stuck = self.fewest > self.problem.cap and len(self.seen) > len(self.numbers)
-        return tactics is WITH_LABELS and not can_push and is_stuck
+        is_small = is_stuck and count_up_to(self.problem.cap, self.problem.sizes, SMALL_SPACE) <= SMALL_SPACE
+        return is_small and not (self.pusher and self.pusher.is_ready)
 
     def _pusher_for(self, size: int) -> Pusher | None:
         is_due = self.pusher and self.pusher.is_ready is None and len(self.seen) > PLAIN_TRIES
