@@ -102,7 +102,8 @@ def test_labels_that_teach_nothing_keep_the_search_within_the_cap(seed):
     only = tuple(rng.sample([1, 2, 0, 0, 0], 5))  # any further edit undoes it
     problem.outcome = lambda x: Outcome(x == only, np.inf if x == only else count(x))
     assert evolve(problem)[0].solution == only
-    assert sum(count(x) > problem.cap for x in problem.asked) <= 1.5 * sum(problem.sizes)
+    before = problem.asked[: problem.asked.index(only)]
+    assert sum(count(x) > problem.cap for x in before) <= sum(problem.sizes)
 
 
 def test_a_belief_that_drops_answers_fits_as_one_that_never_had_them(monkeypatch):

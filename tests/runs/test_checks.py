@@ -125,7 +125,7 @@ def test_the_mode_follows_the_model_and_is_announced(attack_rows, tmp_path, caps
 def test_the_substitutes_of_long_texts_are_judged_past_their_header(attack_rows, capsys):
     rows = [("From: nobody at all " * 20 + f"{text} " * 40, label) for text, label in ROWS[:3]]
     attack_rows(rows=rows, quiet=False, budget=2, substitutes={"film": ["movie"]})
-    assert "23% of the words" in capsys.readouterr().err  # one in 9, 3 and 4
+    assert "22% of the words" in capsys.readouterr().err  # 14% with the headers
 
 
 @pytest.mark.parametrize(
