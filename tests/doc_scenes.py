@@ -77,7 +77,7 @@ def _gate():
     write_rows(Path("test.csv"), WEAK_ROWS)
 
 
-def _hardening():
+def _transfer():
     _toy_audit("out/audit")
 
 
@@ -148,7 +148,7 @@ SCENES = {
     "docs/gate.md": _gate,
     "docs/filter.md": lambda: _loop(["spam", "ham"]),
     "docs/router.md": lambda: _loop(["win", "eat"]),
-    "docs/hardening.md": _hardening,
+    "docs/transfer.md": _transfer,
     "docs/metrics.md": _metrics,
     "docs/multi-label.md": _multi_label,
     "docs/real-faults.md": _real_faults,

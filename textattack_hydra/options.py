@@ -6,9 +6,16 @@ from typing import Any
 from textattack_hydra.errors import SetupError
 
 
-def option(default: Any, text: str, *, least: float | None = None, recorded: bool = True) -> Any:
-    """An option that is not `recorded` leaves the results alone, so it may change when a run resumes."""
-    return field(default=default, metadata={"help": text, "least": least, "recorded": recorded})
+def option(
+    default: Any, text: str, value: str | None = None, *, least: float | None = None, recorded: bool = True
+) -> Any:
+    """`value` is what the help calls its value.
+
+    An option that is not `recorded` leaves the results alone, so it may change when a run resumes.
+    """
+    return field(
+        default=default, metadata={"help": text, "value": value, "least": least, "recorded": recorded}
+    )
 
 
 def check_ranges(options: Any) -> None:

@@ -79,8 +79,7 @@ def test_a_filter_also_meets_lookalikes_and_padding_from_the_harmless_rows(tmp_p
     rows = [("this is a good one to see", "positive")] * 2 + [
         ("it is a little film, part one", "negative")
     ] * 2
-    options = {name: value for name, value in TOY_OPTIONS.items() if name != "substitutes"}
-    summary = audit(rows, model, tmp_path, evade="positive", **CLASSES, **options)
+    summary = audit(rows, model, tmp_path, evade="positive", **CLASSES, **TOY_OPTIONS)
     assert summary["settings"]["edits"] == ["synonyms", "typos", "forms", "lookalikes", "padding"]
     assert all(
         record["kinds"]["padding"] and record["kinds"]["lookalikes"] for record in records_of(tmp_path)

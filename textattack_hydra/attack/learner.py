@@ -31,7 +31,7 @@ class Waits(NamedTuple):
     without: float
 
 
-# Set by hand:
+# Not fitted:
 WITH_SCORES, WITH_LABELS = Waits(0.8, 0.36, 0.24), Waits(0.6, 0.4, 0.5)
 TREND = 0.5  # how far a text's effects may be larger or smaller than the forecast, or even opposed to it
 DECIMALS = 2  # that a lesson keeps, so that the rounding of another batch size seldom reaches it

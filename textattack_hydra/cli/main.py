@@ -72,7 +72,10 @@ def build_parser() -> argparse.ArgumentParser:
     _add_run_arguments(audit)
     audit.add_argument("--attack", help=ATTACK_HELP)
     _add_gate_arguments(audit.add_argument_group("gate"))
-    add_options(audit, RUN_GROUPS, AUDIT_DEFAULTS, common=(*COMMON, "evade", "protect"))
+    add_options(
+        audit, RUN_GROUPS, AUDIT_DEFAULTS, common=(*COMMON, "max_queries", "evade", "threshold", "protect")
+    )
+    audit.epilog = "Exit codes: 0 done, 1 the gate failed, 2 a mistake in the set-up, 3 broken or undecided."
 
     compare = _command(choices, "compare", commands.compare)
     _add_run_arguments(compare)
@@ -113,7 +116,7 @@ def build_parser() -> argparse.ArgumentParser:
     write.add_argument("runs", nargs="+", metavar="RUN", help="run folders")
     write.add_argument("--out", required=True, metavar="DIR", help="folder for the sheet and its key")
     write.add_argument("--examples", type=int, metavar="N", help="most examples of each attack")
-    write.add_argument("--seed", type=int, default=0, metavar="N")
+    write.add_argument("--seed", type=int, default=0, metavar="N", help="decides the sample and its order")
     read = _command(steps, "read", commands.read_review)
     read.add_argument("folder", metavar="DIR", help="the folder that `review write` made")
     read.add_argument("sheets", nargs="+", metavar="SHEET", help="one filled sheet for each rater")
@@ -134,7 +137,7 @@ def _command(choices: Any, name: str, command: Callable[..., int | None]) -> arg
 
 
 def _add_gate_arguments(gate: Any) -> None:
-    floor = {"type": float, "metavar": "N"}
+    floor = {"type": float, "metavar": "SHARE"}
     gate.add_argument("--fail-under", **floor, help="exit with 1 if accuracy under attack is lower (0 to 1)")
     gate.add_argument("--class-fail-under", **floor, help="the same, for each class")
     gate.add_argument(
@@ -143,7 +146,7 @@ def _add_gate_arguments(gate: Any) -> None:
     gate.add_argument(
         "--attackers-budget",
         action="store_true",
-        help="a row that outlasts --budget has held: no attacker has more",
+        help="count a row that outlasts --budget as held, not as unsettled",
     )
     gate.add_argument(
         "--clean-rows",

@@ -9,9 +9,6 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from textattack_hydra.options import flag
 
-# Their values may hold commas, so they are given by repeating the option.
-UNSPLIT = ("protect", "header")
-
 
 class StoreOnce(argparse.Action):
     """argparse's own action drops an earlier value without a word."""
@@ -44,13 +41,24 @@ def add_options(
             added.add(entry.name)
             default, text = (defaults or {}).get(entry.name, entry.default), entry.metadata["help"]
             if default not in (None, (), "") and default is not False:
-                text += f" (default: {','.join(default) if isinstance(default, tuple) else default})"
+                text += f" (default: {_as_typed(default)})"
+            named = {"metavar": entry.metadata["value"]} if entry.metadata["value"] else {}
             (parser if entry.name in common else section).add_argument(
                 flag(entry.name),
                 default=argparse.SUPPRESS,
                 help=text.replace("%", "%%"),
-                **_parsing(entry.name, hints[entry.name]),
+                **_parsing(entry.name, hints[entry.name]) | named,
             )
+
+
+def _as_typed(value: Any) -> str:
+    return (
+        ",".join(value)
+        if isinstance(value, tuple)
+        else f"{value:g}"
+        if isinstance(value, float)
+        else str(value)
+    )
 
 
 def _parsing(name: str, hint: Any) -> dict[str, Any]:
@@ -67,11 +75,11 @@ def _parsing(name: str, hint: Any) -> dict[str, Any]:
     if get_origin(hint) is Mapping:
         return {"type": pairs, "metavar": "A=B,..."}
     if get_origin(hint) is None:
-        return {"metavar": "TEXT"}
+        return {"metavar": "NAME"}
     if name == "protect":
         return {"action": "extend", "type": _patterns_or_names, "metavar": "A,B,..."}
-    if name.startswith(UNSPLIT):
-        return {"action": "append", "metavar": "TEXT"}
+    if name == "header":  # its values may hold commas
+        return {"action": "append", "metavar": "NAME=VARIABLE"}
     return {"action": "extend", "type": names, "metavar": "A,B,..."}
 
 

@@ -28,10 +28,10 @@ FOLDERS = ("model", "before*", "after*")
 
 
 def harden(
-    data: str | Path,
+    data: Any,
     model: Any,
     out: str | Path,
-    held_out: str | Path | None = None,
+    held_out: Any = None,
     retrained: Any = None,
     attack: str | None = None,
     **options: Any,
@@ -77,14 +77,14 @@ def harden(
     return summary
 
 
-def _labelled_rows(source: str | Path, settings: Settings) -> Rows:
+def _labelled_rows(source: Any, settings: Settings) -> Rows:
     rows = open_rows(source, settings.columns, settings.encoding)
     if not rows.columns.label:
         raise SetupError(f"Hardening needs gold labels, and {source} has no label column.")
     return rows
 
 
-def _held_out_rows(source: str | Path, training: Rows, settings: Settings) -> Rows:
+def _held_out_rows(source: Any, training: Rows, settings: Settings) -> Rows:
     rows = _labelled_rows(source, settings)
     if bool(rows.columns.pair) != bool(training.columns.pair):
         raise SetupError(f"One of {settings.data} and {source} has pairs of texts, and the other has not.")

@@ -43,11 +43,11 @@ TRANSFER_OPTIONS = (
 def with_defaults(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """The wide substitutes count on a validator to refuse the poor ones."""
     is_unchecked = given.get("validator") == OFF or given.get("strictness") is not None
+    if "substitutes" in given and SYNONYMS not in given.get("edits", SYNONYMS):
+        raise SetupError(f"--substitutes would go unused. Add {SYNONYMS} to --edits, or leave it out.")
     if given.get("evade") is not None:
         defaults = defaults | {"edits": (*defaults["edits"], *EVASIONS)}
-    if "substitutes" in given:
-        if SYNONYMS not in given.get("edits", SYNONYMS):
-            raise SetupError(f"--substitutes would go unused. Add {SYNONYMS} to --edits, or leave it out.")
+    elif "substitutes" in given:
         defaults = defaults | {"edits": (SYNONYMS,)}
     return defaults | ({"substitutes": "contextual"} if is_unchecked else {}) | given
 
@@ -58,7 +58,10 @@ class HardeningOptions:
         "broad", "broad: faults and variants; paper: faults alone; strong: more rounds of them"
     )
     share: float | None = option(
-        None, f"of the training rows to attack in a round; 0 only trains; by default {FEW_ROWS} rows", least=0
+        None,
+        f"of the training rows to attack in a round; 0 only trains; by default {FEW_ROWS} rows",
+        "SHARE",
+        least=0,
     )
     variants: int | None = option(
         None,

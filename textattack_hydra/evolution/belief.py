@@ -19,7 +19,7 @@ from textattack_hydra.evolution.problem import Outcome
 ALIKE, ALIKE_HERE, HERE, OWN = 0.25, 0.55, 0.08, 0.12
 DRIFT = 0.15  # how far all effects may lean one way together
 INTERPLAY = 0.06  # the variance that each further edit adds to an answer
-# Set by hand:
+# Not fitted:
 NOISE = 0.01  # the variance of an answer about one edit
 POSITION_DOUBT, TREND_DOUBT = 3.0, 1  # answers that it takes to outweigh the prior on their importance
 LEAST_VARIANCE = 1e-6  # rounding can take a variance below zero

@@ -10,7 +10,7 @@ from textattack_hydra.evolution.belief import Belief, noise_of
 
 Edits = tuple[int, ...]
 
-# Set by hand:
+# Not fitted:
 TAILS = 5  # degrees of freedom: surprises are commoner than a Gaussian has it
 LIKELY = 1.0  # odds at which a larger solution has nothing more to offer
 BOUNDARY = -0.5  # odds at which a flip is anyone's guess, erring on the side of the smaller solution

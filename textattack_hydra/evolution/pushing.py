@@ -14,7 +14,7 @@ from textattack_hydra.evolution.belief import Belief, Prior, noise_of
 from textattack_hydra.evolution.problem import Outcome
 from textattack_hydra.evolution.solutions import Solution
 
-# Set by hand:
+# Not fitted:
 STEPS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4, 5)  # words that each further step adds
 STEP_EFFECT, STEP_DOUBT = 2.5, 0.6  # of one word, in typical effects; and as a share of that
 FAR, AIM = -1.0, -0.3  # odds below which a solution is pushed, and those that it is pushed to

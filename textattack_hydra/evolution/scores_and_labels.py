@@ -12,7 +12,7 @@ from textattack_hydra.evolution.problem import Outcome
 UNIT_GROWTH, UNIT_FLOOR = 0.075, 0.02  # a typical effect in log-odds: a surer model's effects are larger
 CEILING_RATIO, CEILING_GAP = 1.1, 0.3  # where margins level off, from the largest log-odds seen
 DISTANCE, DISTANCE_DEVIATION = 5.0, 3.0  # from the boundary, in typical effects, which labels do not show
-# Set by hand:
+# Not fitted:
 RIVALS = 3
 OPTIMISM = 2  # standard deviations in an untried edit's favour
 SCALE_DOUBT = 2  # answers that it takes to outweigh the guess at a typical effect

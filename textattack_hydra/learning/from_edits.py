@@ -16,7 +16,7 @@ from textattack_hydra.learning.lessons import Lesson, Trials
 from textattack_hydra.learning.traits import TEXT_TRAITS, USUAL_WEIGHTS
 from textattack_hydra.learning.words import Doubt, Vocabulary, solve
 
-# Set by hand:
+# Not fitted:
 DOUBT = Doubt(shared=0.1, own=1.0)
 TRAIT_DOUBT = 0.02  # the variance of a trait's weight about the usual one
 SPREAD_STIFFNESS, SPREAD_STEPS = 10, 4

@@ -9,7 +9,7 @@ from scipy import sparse
 from textattack_hydra.learning.lessons import Lesson
 from textattack_hydra.learning.words import Doubt, Vocabulary, solve
 
-# Set by hand:
+# Not fitted:
 DOUBT, NOISE = Doubt(shared=1.0, own=0.6), 4.0
 HALF_TRUSTED = 100  # texts
 LEAST_USES = 3  # of a word in a passage, so that it is neither a stray nor somebody's secret

@@ -186,7 +186,8 @@ def rows_note(summary: dict[str, Any]) -> str:
     clean = first["clean_accuracy"]
     note = f"{counted(first['success_rate']['n'], 'row')} attacked, of {summary['rows']:,}."
     if clean["n"]:
-        note += f" Clean accuracy {clean['value']:.1%} [{clean['low']:.1%}, {clean['high']:.1%}]."
+        whose = " in the evaded class" * bool(summary["settings"].get("evade"))
+        note += f" Clean accuracy{whose} {clean['value']:.1%} [{clean['low']:.1%}, {clean['high']:.1%}]."
     return note + " The model's own predictions serve as labels." * (not summary["settings"]["labelled"])
 
 

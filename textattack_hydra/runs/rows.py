@@ -40,6 +40,10 @@ class Row(NamedTuple):
     label: str | None  # None without a label column, "" when blank
 
     @property
+    def characters(self) -> int:
+        return sum(map(len, self.texts))
+
+    @property
     def content(self) -> str:
         """The same wherever the row stands in its file, and whatever its id."""
         return hashlib.blake2b(json.dumps([self.texts, self.label]).encode(), digest_size=12).hexdigest()

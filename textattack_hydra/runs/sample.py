@@ -40,9 +40,7 @@ class Sample:
         for row in self._eligible(rows):
             self._keep(self.probe, row, PROBE_ROWS)
             self._keep(by_label[row.label], row, PROBE_ROWS_A_LABEL)
-            longest = heapq.nlargest(
-                LONGEST_ROWS, [*longest, row], key=lambda each: sum(map(len, each.texts))
-            )
+            longest = heapq.nlargest(LONGEST_ROWS, [*longest, row], key=lambda each: each.characters)
             if len(by_label) > MOST_LABELS:
                 raise SetupError(
                     f"The column {rows.columns.label!r} has more different values than the limit of "

@@ -21,12 +21,14 @@ CHECKS = ("labels", "constant", "pair", "random", "scores", "substitutes")
 
 @dataclass(frozen=True, kw_only=True)
 class DataOptions:
-    text_column: str | None = option(None, "column of the text, or of a pair's first text")
-    pair_column: str | None = option(None, "column of a pair's second text, the one that is edited")
+    text_column: str | None = option(None, "column of the text, or of a pair's first text", "COLUMN")
+    pair_column: str | None = option(None, "column of a pair's second text, the one that is edited", "COLUMN")
     label_column: str | None = option(
-        None, "column of the labels, or A,B,... of 0 and 1; 'none' uses the model's predictions"
+        None,
+        "column of the labels, or several columns of 0 and 1; 'none' uses the model's predictions",
+        "COLUMN",
     )
-    id_column: str | None = option(None, "column that names each row")
+    id_column: str | None = option(None, "column that names each row", "COLUMN")
     encoding: str | None = option(None, "encoding of a text file that is not UTF-8")
     rows: int | None = option(None, "attack this many rows, drawn at random by the seed", least=1)
     per_class: int | None = option(None, "attack at most this many rows of each class", least=1)
@@ -42,7 +44,7 @@ class DataOptions:
 class ModelOptions:
     classes: Sequence[str] | None = option(None, "the model's class names, in the order of its outputs")
     label_map: Mapping[str, str] | None = option(None, "LABEL=CLASS pairs, where the file's labels differ")
-    multi_label: bool = option(False, "the model gives a text any number of labels, and does not say so")
+    multi_label: bool = option(False, "treat the model as multi-label, where that is not detected")
     threshold: Any = option(None, "score from which the model gives a class: a number, or CLASS=NUMBER pairs")
     precision: str = option(  # the manifest records what was chosen
         "auto", "full, bf16, or auto: bf16 where a trial shows that it pays", recorded=False
@@ -55,26 +57,35 @@ class ModelOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class AttackOptions:
-    budget: int = option(QUERY_BUDGET, "most queries an example", least=1)
+    budget: int = option(QUERY_BUDGET, "most queries for each row", least=1)
     edits: Sequence[str] = option((SYNONYMS,), f"kinds of edit: any of {', '.join(KINDS)}")
-    substitutes: Any = option("wordnet", "wordnet, contextual, wide, sememe, embedding, or a JSON file")
+    substitutes: Any = option(
+        "wordnet",
+        "wordnet, contextual, wide, sememe, embedding, or a JSON file; alone, it means --edits synonyms",
+    )
     strictness: float | None = option(None, "from 0 to 1: how choosy the contextual substitutes are")
     validator: str = option(OFF, "local, off, or the URL of a language model that also reads each break")
     validator_model: str | None = option(None, "the language model behind that URL")
-    validator_key_env: str | None = option(None, "environment variable with that URL's key", recorded=False)
-    decisions: str | None = option(None, "file of your decisions, saved from a report", recorded=False)
+    validator_key_env: str | None = option(
+        None, "environment variable with that URL's key", "VARIABLE", recorded=False
+    )
+    decisions: str | None = option(
+        None, "file of your decisions, saved from a report", "FILE", recorded=False
+    )
     similarity: Any = option("minilm", "encoder that breaks ties: minilm, use, a Hub name or a folder")
-    target: Any = option(None, "class to reach, or LABEL=CLASS pairs, with CLASS|CLASS for a draw")
-    evade: str | None = option(None, "attack only the rows of this class, until they are no longer flagged")
+    target: Any = option(None, "class to reach, or LABEL=CLASS pairs; A|B picks one at random")
+    evade: str | None = option(
+        None, "attack only the rows of this class, until they are no longer flagged", "CLASS"
+    )
     max_modification_rate: float = option(
-        MAX_MODIFICATION_RATE, "largest share of words that a success may change"
+        MAX_MODIFICATION_RATE, "largest share of words that a success may change", "SHARE"
     )
     effort: str = option("medium", "of the fast search: low, medium, high or max")
     learn_from: str | None = option(
-        None, "earlier run on a like model, whose lessons a learning attack starts from"
+        None, "earlier run on a like model, whose lessons a learning attack starts from", "RUN"
     )
     protect: Sequence[str] = option((), "words, phrases or /patterns/ that stay unchanged")
-    time_limit: float | None = option(None, "most seconds an example", least=0)
+    time_limit: float | None = option(None, "most seconds for each row", "SECONDS", least=0)
     seed: int = option(0, "decides the rows and every random choice")
     search_seed: int | None = option(None, "decides the search's random choices alone; by default --seed")
 
@@ -85,9 +96,9 @@ class MachineOptions:
     batch_size: int = option(
         DEFAULT_BATCH_SIZE, "most texts in one call to the model", least=1, recorded=False
     )
-    in_flight: int = option(64, "examples that a process advances at once", least=1, recorded=False)
+    in_flight: int = option(64, "rows that a process attacks at once", least=1, recorded=False)
     workers: int = option(1, "processes, started with Ray", least=1, recorded=False)
-    ray_address: str | None = option(None, "Ray cluster to run the workers on", recorded=False)
+    ray_address: str | None = option(None, "Ray cluster to run the workers on", "ADDRESS", recorded=False)
     max_queries: int | None = option(None, "most queries of the whole run", least=1, recorded=False)
     quiet: bool = option(False, "print no notes and no progress bar", recorded=False)
 

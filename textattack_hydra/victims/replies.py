@@ -55,11 +55,6 @@ class ScoreHistory:
         raise SetupError(MULTI_LABEL)
 
 
-def unwrap(node: Any, classes: Sequence[str]) -> Any:
-    """The answer in one reply, judged without the model's other replies."""
-    return ScoreHistory().read([find_answer(node, classes)])[0]
-
-
 def is_ranking(node: Any) -> bool:
     """Whether it can be read as one text's scores for several classes."""
     try:

@@ -64,7 +64,7 @@ def _choose(wanted: str, device_name: str, victim: Victim, answers: Answers) -> 
 
 def _model_error(victim: Victim, answers: Answers, must_pay: bool) -> float | None:
     rows = sorted(answers, key=lambda row: row.number)
-    sizes = accumulate((sum(map(len, row.texts)) for row in rows), initial=0)
+    sizes = accumulate((row.characters for row in rows), initial=0)
     rows = [row for row, size in zip(rows, sizes, strict=False) if size < TRIAL_CHARACTERS]
     inputs, errors = [victim_input(row.texts) for row in rows], NearTies()
     rough = replace(victim, classifier=victim.with_rough(errors).rough or victim.classifier)

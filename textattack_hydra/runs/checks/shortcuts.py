@@ -6,12 +6,13 @@ from itertools import chain, cycle, islice, zip_longest
 from typing import NamedTuple
 
 from textattack_hydra.runs.rows import Row
+from textattack_hydra.runs.sample import LONGEST_ROWS
 from textattack_hydra.victims.answers import Answer, victim_input
 from textattack_hydra.victims.local.hugging_face.transformer import TransformerClassifier
 from textattack_hydra.victims.victim import Victim
 
 REPEATED_QUERIES = 100  # enough to notice a model that errs once in twenty 99 times in 100
-ROWS_ALONE, LONGEST_ROWS = 8, 2
+ROWS_ALONE = 8
 CHANCE_GAP = 0.05  # between two estimates of one rate of disagreement
 
 Answers = dict[Row, Answer]
@@ -35,7 +36,7 @@ def telling_rows(answers: Answers) -> list[Row]:
     by_class: dict[str | None, list[Row]] = {}
     for row in rows:
         by_class.setdefault(answers[row].label, []).append(row)
-    longest = sorted(rows, key=lambda row: -sum(map(len, row.texts)))[:LONGEST_ROWS]
+    longest = sorted(rows, key=lambda row: -row.characters)[:LONGEST_ROWS]
     return list(dict.fromkeys([*longest, *filter(None, chain(*zip_longest(*by_class.values())))]))
 
 

@@ -21,23 +21,27 @@ class RemoteOptions:
     """How to ask a hosted model. Only `request_json` can hold a secret."""
 
     classes: tuple[str, ...] = option((), "the model's class names, in the order of its scores")
-    api_key_env: str | None = option(None, "environment variable that holds a key to send as a Bearer token")
-    header: tuple[str, ...] = option((), "NAME=VARIABLE: send a header with an environment variable's value")
-    request_timeout: float = option(60.0, "seconds to wait for one reply")
-    retries: int = option(5, "how often to repeat a request that failed for a passing reason")
+    api_key_env: str | None = option(
+        None, "environment variable that holds a key to send as a Bearer token", "VARIABLE"
+    )
+    header: tuple[str, ...] = option((), "send a header with an environment variable's value")
+    request_timeout: float = option(60.0, "seconds to wait for one reply", "SECONDS")
+    retries: int = option(5, "most retries after a temporary failure")
     concurrency: int = option(4, "most requests in flight at once")
     rate_limit: float | None = option(None, "most requests a second")
-    request_json: str | None = option(None, "JSON object of further fields for every request; null drops one")
+    request_json: str | None = option(
+        None, "JSON object of further fields for every request; null drops one", "JSON"
+    )
     request_batch: int | None = option(None, "send lists of up to this many texts, not one text a request")
     request_field: str | None = option(None, "field for the text (text, or texts in a batch); dots nest")
     pair_field: str | None = option(None, "field for a pair's second text (text_pair, or text_pairs)")
-    response_path: str | None = option(None, "where the answer is in the reply, such as data.0.label")
+    response_path: str | None = option(None, "where the answer is in the reply, such as data.0.label", "PATH")
     status_class: Mapping[str, str] | None = option(
         None, "STATUS=CLASS pairs, for a guardrail that answers by HTTP status"
     )
     chat_model: str | None = option(None, "language model to ask through an OpenAI-compatible API")
     prompt: str | None = option(
-        None, "the chat model's prompt, with {text}, and {pair} or {classes} if needed"
+        None, "the chat model's prompt, with {text}, and {pair} or {classes} if needed", "TEXT"
     )
 
     def __post_init__(self) -> None:
