@@ -24,7 +24,8 @@ is_rough = _ROUGH.get
 def computes_bfloat16(device: torch.device) -> bool:
     """Where torch has no kernels for it, bfloat16 is several times slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.cuda.device(device):  # torch answers for the current GPU
+            return torch.cuda.is_bf16_supported(including_emulation=False)
     has_onednn = device.type == "cpu" and torch.backends.mkldnn.is_available()
     return bool(has_onednn and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 

@@ -38,6 +38,10 @@ class OneDeviceArguments(transformers.TrainingArguments):
 
     device_name: str = "cpu"
 
+    def __post_init__(self) -> None:
+        with _as_current(torch.device(self.device_name)):  # or the first GPU would stay the current one
+            super().__post_init__()
+
     @property
     def device(self) -> torch.device:
         _ = super().device  # reading it sets accelerate up
@@ -88,8 +92,7 @@ def fine_tune(
     whole = [state.parent for state in work.glob("checkpoint-*/trainer_state.json") if state.stat().st_size]
     latest = max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
     model = copy.deepcopy(classifier.model).float()
-    # accelerate uses the current GPU.
-    with torch.cuda.device(device if device.type == "cuda" else -1), first_token_only(last_products(model)):
+    with _as_current(device), first_token_only(last_products(model)):  # accelerate uses the current GPU
         trainer = transformers.Trainer(
             model,
             settings,
@@ -109,6 +112,10 @@ def fine_tune(
     tokenizer.save_pretrained(work / "model")
     (work / "model").rename(folder)
     shutil.rmtree(work)
+
+
+def _as_current(device: torch.device) -> torch.cuda.device:
+    return torch.cuda.device(device if device.type == "cuda" else -1)
 
 
 def _loss(outputs: Any, labels: torch.Tensor, num_items_in_batch: int, multi_label: bool) -> torch.Tensor:
