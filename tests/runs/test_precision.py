@@ -1,6 +1,8 @@
 import math
+from unittest.mock import Mock
 
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -104,6 +106,13 @@ def test_a_copy_that_strays_is_not_used(hardware, tiny_bert, monkeypatch):
     hardware(True)
     monkeypatch.setattr(precision, "MOST_ERROR", 1e-6)
     assert choose(tiny_bert, "bf16").name == "bf16 for the helper models"
+
+
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError, ValueError])
+def test_a_model_that_cannot_be_copied_stays_in_full_precision(hardware, tiny_bert, monkeypatch, error):
+    hardware(True, pays=True)
+    monkeypatch.setattr(Victim, "with_rough", Mock(side_effect=error))
+    assert choose(tiny_bert).name == "bf16 for the helper models"
 
 
 def test_bfloat16_finds_the_same_breaks_and_reaches_the_helpers(attack_rows, hardware, tiny_bert, tmp_path):

@@ -131,6 +131,8 @@ def _plain(value: Any) -> Any:
         return array if array.ndim else array.item()
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
+    if type(value) is tuple:
+        return tuple(map(_plain, value))
     return [_plain(item) for item in value] if isinstance(value, list) else value
 
 

@@ -102,9 +102,11 @@ class Victim:
             answers = read_answers(reply, len(batch), self.classes, self.multi_label)
             return list(map(self.thresholds.decide, answers)) if self.thresholds else answers
         except VictimError as error:
-            if half := len(batch) // 2:
-                return self._batch(classifier, batch[:half]) + self._batch(classifier, batch[half:])
-            return [Answer.failed(error)]
+            if len(batch) < 2:
+                return [Answer.failed(error)]
+        # Only out here is the failed call's memory free again, which a full GPU needs.
+        half = len(batch) // 2
+        return self._batch(classifier, batch[:half]) + self._batch(classifier, batch[half:])
 
 
 def _reply(classifier: Classifier, batch: list[Input]) -> Any:

@@ -1,5 +1,6 @@
 """torch's `meta` device stands in for a GPU: it holds no numbers, but says where a tensor went."""
 
+import weakref
 from contextlib import contextmanager
 
 import pytest
@@ -10,6 +11,7 @@ from transformers import TextClassificationPipeline
 from textattack_hydra.networks.precision import computes_bfloat16
 from textattack_hydra.victims.local.load import load_classifier
 from textattack_hydra.victims.local.training import OneDeviceArguments
+from textattack_hydra.victims.victim import Victim
 
 
 @pytest.mark.parametrize("network", ["bert", "gpt2"])
@@ -51,3 +53,15 @@ def test_the_trainer_takes_one_of_several_gpus(tmp_path, gpus):
     )
     assert (str(arguments.device), arguments.n_gpu, arguments.train_batch_size) == ("cuda:1", 1, 8)
     assert gpus["current"] == 2
+
+
+def test_a_batch_that_runs_out_of_memory_frees_it_for_its_halves():
+    held = weakref.WeakSet()
+
+    def model(texts):
+        held.add(activations := torch.zeros(len(texts)))
+        if sum(map(len, held)) > 3:
+            raise torch.OutOfMemoryError
+        return [[0.2, 0.8]] * len(activations)
+
+    assert all(answer.label for answer in Victim.of(model).ask_exactly(["text"] * 8))

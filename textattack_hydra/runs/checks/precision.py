@@ -5,6 +5,8 @@ from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
+import torch
+
 from textattack_hydra.errors import SetupError
 from textattack_hydra.networks.inference import check_device
 from textattack_hydra.networks.precision import computes_bfloat16, pays, pays_for_helpers
@@ -67,7 +69,10 @@ def _model_error(victim: Victim, answers: Answers, must_pay: bool) -> float | No
     sizes = accumulate((row.characters for row in rows), initial=0)
     rows = [row for row, size in zip(rows, sizes, strict=False) if size < TRIAL_CHARACTERS]
     inputs, errors = [victim_input(row.texts) for row in rows], NearTies()
-    rough = replace(victim, classifier=victim.with_rough(errors).rough or victim.classifier)
+    try:
+        rough = replace(victim, classifier=victim.with_rough(errors).rough or victim.classifier)
+    except torch.OutOfMemoryError, ValueError:  # no room for a copy, or a quantised model
+        return None
     if must_pay and not pays(partial(victim.ask_exactly, inputs), partial(rough.ask_exactly, inputs)):
         return None
     replies = rough.ask_exactly(inputs)
