@@ -84,15 +84,16 @@ def test_a_flip_is_found_where_the_scores_never_move_before_it():
     assert best.edits == 2
 
 
-def test_a_hopeless_text_is_given_up_sooner_than_a_near_one():
-    def queries(start):
+def test_a_hopeless_text_is_given_up_soonest_unless_the_model_is_sure():
+    def queries(margin, within_reach):
         problem = large_problem(0, decision=False)
         reach = sum(sorted(map(max, problem.effects))[-problem.cap :])
-        problem.start = start * reach
+        factor = -margin * within_reach / reach
+        problem.start, problem.effects = margin, [[factor * each for each in row] for row in problem.effects]
         assert not evolve(problem)[0].outcome.success
         return len(problem.asked)
 
-    assert 2 * queries(-30) < queries(-1.1)
+    assert 2 * queries(-3, 0.02) < min(queries(-3, 0.85), queries(-5, 0.02))
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -40,6 +40,8 @@ PARENTS_A_GENERATION = 4
 UNLIKELY = -1.1  # odds below which an offspring is better spent on learning
 # Below those odds, the chance that one more query pays falls off exponentially, and so does the wait.
 FALL_OFF, HOPELESS = 0.6, -6.0  # its rate, and the odds at which it ends
+# Beyond this margin a transformer's scores lie on a plateau, which hides how near its edge is.
+SURE, HOPELESS_IF_SURE = 4.0, -3.5
 LEAST_WAIT = 2  # queries, before the odds may end a search
 REPEAT = 0.2  # what a generation without new offspring counts for, so that a small space ends
 WARM_UP = 8  # generations without a flip, after which the prior is trusted less
@@ -177,7 +179,9 @@ class _Search:
     def _wait(self, tactics: Tactics, odds: float) -> float:
         has_success, effort = self.fewest <= self.problem.cap, self.effort
         wait = tactics.wait_for_smaller if has_success else tactics.wait_for_first
-        hope = math.exp(FALL_OFF * min(max(odds, HOPELESS) - UNLIKELY, 0))
+        is_sure = not has_success and max(self.start.outcome.margins or [0]) < -SURE
+        odds = max(odds, HOPELESS_IF_SURE if is_sure else HOPELESS)
+        hope = math.exp(FALL_OFF * min(odds - UNLIKELY, 0))
         wait *= effort.patience * math.sqrt(len(self.prior.mean)) * hope
         return min(wait, effort.longest_wait) * (1 if has_success else effort.share_for_first)
 
