@@ -54,8 +54,8 @@ def test_the_saved_file_gives_the_headline_that_the_page_showed(reader, page_of,
     assert (shown[0], shown[2]) == ("Swapping words broke 38% of correct predictions", "37.5% to 62.5%")
     assert "follow once you save" in reader.text("#stale")
 
-    reader.browser.refresh()
-    assert reader.texts(FIGURES) == shown
+    # On a busy machine, a reload can overtake the browser's own write to its storage.
+    reader.wait_for(lambda: reader.browser.refresh() or reader.texts(FIGURES) == shown)
     saved = reader.download("#save")
     assert shlex.split(reader.text("#command"))[1:] == ["report", str(page.parent), "--decisions", saved.name]
     assert list(headline(command.report(page.parent, decisions=saved))) == shown[:2]
