@@ -66,7 +66,9 @@ def run(tmp_path):
 
     def flips(model=named, rows=ROWS, header=("text", "labels"), out="out", **options):
         data = write_rows(tmp_path / "rows.csv", rows, header)
-        audit(data, model, tmp_path / out, **{"multi_label": True, "edits": "synonyms"} | TOY_OPTIONS | options)
+        audit(
+            data, model, tmp_path / out, **{"multi_label": True, "edits": "synonyms"} | TOY_OPTIONS | options
+        )
         return [(r["label"], r["adversarial_label"]) for r in records_of(tmp_path / out)]
 
     return flips

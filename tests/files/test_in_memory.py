@@ -106,3 +106,8 @@ def test_workers_take_data_in_memory(tmp_path):
             **options,
         )
     assert records_of(tmp_path / "1") == records_of(tmp_path / "2")
+
+
+def test_hardens_messages_hold_no_rows(tmp_path):
+    with pytest.raises(SetupError, match=r"^Every row of the DataFrame is also in the DataFrame, so"):
+        harden(FRAME, toy_labels, tmp_path, FRAME, **TOY_OPTIONS)

@@ -52,13 +52,9 @@ def add_options(
 
 
 def _as_typed(value: Any) -> str:
-    return (
-        ",".join(value)
-        if isinstance(value, tuple)
-        else f"{value:g}"
-        if isinstance(value, float)
-        else str(value)
-    )
+    if isinstance(value, tuple):
+        return ",".join(value)
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _parsing(name: str, hint: Any) -> dict[str, Any]:

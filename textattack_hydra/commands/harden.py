@@ -80,14 +80,15 @@ def harden(
 def _labelled_rows(source: Any, settings: Settings) -> Rows:
     rows = open_rows(source, settings.columns, settings.encoding)
     if not rows.columns.label:
-        raise SetupError(f"Hardening needs gold labels, and {source} has no label column.")
+        raise SetupError(f"Hardening needs gold labels, and {rows.table.source} has no label column.")
     return rows
 
 
 def _held_out_rows(source: Any, training: Rows, settings: Settings) -> Rows:
     rows = _labelled_rows(source, settings)
+    name = rows.table.source
     if bool(rows.columns.pair) != bool(training.columns.pair):
-        raise SetupError(f"One of {settings.data} and {source} has pairs of texts, and the other has not.")
+        raise SetupError(f"One of {settings.data} and {name} has pairs of texts, and the other has not.")
     if len(overlap(rows, training)) == len(rows):
-        raise SetupError(f"Every row of {source} is also in {settings.data}, so none is held out.")
+        raise SetupError(f"Every row of {name} is also in {settings.data}, so none is held out.")
     return rows
