@@ -33,6 +33,7 @@ class Waits(NamedTuple):
 
 # Not fitted:
 WITH_SCORES, WITH_LABELS = Waits(0.8, 0.36, 0.24), Waits(0.6, 0.4, 0.5)
+LONGER_IF_BORROWED = 2  # the wait without the sketch, where the first search may have been led astray
 TREND = 0.5  # how far a text's effects may be larger or smaller than the forecast, or even opposed to it
 DECIMALS = 2  # that a lesson keeps, so that the rounding of another batch size seldom reaches it
 
@@ -52,7 +53,8 @@ class Learner:
         )
         if problem.referee.success(None) or result.stop != Stop.CONVERGED:
             return result
-        return text.search(text.prior, _shortened(text.effort, waits.for_smaller, waits.without))
+        without = waits.without * (LONGER_IF_BORROWED if self._sketch.is_borrowed else 1)
+        return text.search(text.prior, _shortened(text.effort, waits.for_smaller, without))
 
     def lesson(self, example: Example, criterion: Criterion) -> Lesson:
         answer = criterion.original

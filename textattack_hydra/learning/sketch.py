@@ -37,8 +37,9 @@ class Forecast(NamedTuple):
 
 class Sketch:
     @one_thread
-    def __init__(self, rows: Sequence[Lesson], lessons: Sequence[Lesson]) -> None:
+    def __init__(self, rows: Sequence[Lesson], lessons: Sequence[Lesson], is_borrowed: bool = False) -> None:
         """`rows` have the file's labels, over which the victim's own answers in `lessons` prevail."""
+        self.is_borrowed = is_borrowed  # whether some lessons are from another run, maybe of another model
         texts = list({tuple(lesson.words): lesson for lesson in (*rows, *lessons)}.values())
         shares = Counter[str]()
         for lesson in texts:

@@ -66,20 +66,19 @@ class Waves:
         sketches = {}
         for name in filter(learns, dict.fromkeys(name for _, name in left)):
             began = time.perf_counter()
-            sketches[name] = Sketch(self._texts, self._lessons(name, wave, rows))
+            sketches[name] = self._sketch(name, wave, rows)
             share = (time.perf_counter() - began) / len(rows)
             self._awaited |= {(row.number, name): (wave, share) for row, each in left if each == name}
             self.width = len(left)
         earlier = self._sample.earlier
         self._ready += (Job(row, name, earlier.get(row.number), sketches.get(name)) for row, name in left)
 
-    def _lessons(self, attack: str, wave: int, rows: Sequence[Row]) -> list[Lesson]:
+    def _sketch(self, attack: str, wave: int, rows: Sequence[Row]) -> Sketch:
         """Without another run's on these very rows: a fresh search must not be a replay of its faults."""
         texts = {tuple(words_of(row.texts[-1])) for row in rows}
         entries = self._notebook.before(attack, wave)
-        return [
-            each.lesson for each in entries if each.wave != INHERITED or tuple(each.lesson.words) not in texts
-        ]
+        kept = [each for each in entries if each.wave != INHERITED or tuple(each.lesson.words) not in texts]
+        return Sketch(self._texts, [each.lesson for each in kept], any(e.wave == INHERITED for e in kept))
 
 
 def _in_waves(rows: Iterator[Row]) -> Iterator[list[Row]]:
