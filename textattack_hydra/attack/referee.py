@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from copy import copy
+from functools import cached_property
 from typing import NamedTuple
 
 from textattack_hydra.attack.criterion import Task
@@ -72,7 +73,7 @@ class Referee:
                 steps.append([trial.queries, len(spans)])
         return steps
 
-    @property
+    @cached_property
     def reach(self) -> int:
         """How many characters of the text the model reads."""
         texts = self.example.texts

@@ -189,12 +189,16 @@ class _Search:
         """Texts over the cap can only teach. Where that has failed, a small space is better tried out."""
         is_stuck = self.fewest > self.problem.cap and len(self.seen) > len(self.numbers)
         is_small = is_stuck and count_up_to(self.problem.cap, self.problem.sizes, SMALL_SPACE) <= SMALL_SPACE
-        return is_small and not (self.pusher and self.pusher.is_ready)
+        return is_small and not self._ready_pusher
 
     def _pusher_for(self, size: int) -> Pusher | None:
         is_due = self.pusher and self.pusher.is_ready is None and len(self.seen) > PLAIN_TRIES
         if self.pusher and is_due and count_up_to(size, self.problem.sizes, FEW_SOLUTIONS) > FEW_SOLUTIONS:
             self.pusher.get_ready()
+        return self._ready_pusher
+
+    @property
+    def _ready_pusher(self) -> Pusher | None:
         return self.pusher if self.pusher and self.pusher.is_ready else None
 
     def _ask_pushed(self, offspring: list[Edits], pusher: Pusher) -> list[Edits]:
