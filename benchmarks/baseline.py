@@ -43,7 +43,7 @@ def main():
     training, test = pd.read_csv(given.data / "banking77/train.csv.gz"), given.data / "banking77/test.csv"
     out, common = given.out / "baseline", {"similarity": similarity, "quiet": True}
     first = Router(training, 0)
-    settings = {"attack": "hydratext-fast", "substitutes": "wordnet", "validator": "off"}
+    settings = {"substitutes": "wordnet", "validator": "off"}
     audit(test, first, out / "first", rows=given.rows, **settings, **common)
     texts = list(pd.read_csv(test)["text"])
     outcomes = {}

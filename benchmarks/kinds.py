@@ -119,7 +119,7 @@ def attacked(options, name, rows, folder, **settings):
         rows.to_csv(file, index=False)
     model = model_of(options.data, name)
     common = {"quiet": True, "similarity": averaging_encoder(), "metrics": []}
-    audit(file, model, out, attack="hydratext-fast", **common, **settings)
+    audit(file, model, out, **common, **settings)
     return [record for record in read_records(out) if record.was_attacked]
 
 
