@@ -84,10 +84,8 @@ def outcomes(model, rows, search, seed=0):
             yield bool(found.edits), gate.queries
 
 
-def our_outcomes(options, name, effort):
-    records = attacked(
-        options, name, first_rows(options, name), f"typos-{effort}", edits="typos", effort=effort
-    )
+def our_outcomes(options, name, folder, **settings):
+    records = attacked(options, name, first_rows(options, name), f"typos-{folder}", edits="typos", **settings)
     return [(record.status == "success", record.queries) for record in records]
 
 
@@ -97,7 +95,8 @@ def typos(options):
         model, rows = model_of(options.data, name), first_rows(options, name)
         found = {
             "ours": our_outcomes(options, name, "medium"),
-            "ours, low effort": our_outcomes(options, name, "low"),
+            "ours, low effort": our_outcomes(options, name, "low", effort="low"),
+            "ls": our_outcomes(options, name, "ls", attack="ls"),
         }
         for recipe in ("deepwordbug", "pruthi"):
             found[recipe] = list(outcomes(model, rows, held_to_our_limits(recipe)))

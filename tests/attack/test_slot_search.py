@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from textattack_hydra import WordSwapTypos
 from textattack_hydra.attack.algorithms import paper
 from textattack_hydra.attack.criterion import Task
 from textattack_hydra.attack.engine import SearchResult, attack_example
@@ -91,6 +92,32 @@ def test_a_row_is_not_held_if_any_one_search_is_cut_short(cut, stop):
     found, _ = attack(", ".join(PHRASES), weighing(len, -60), algorithm=algorithm)
     assert found.stop == stop
     assert list(found.kinds.values()).count(None) == (cut < len(KINDS))
+
+
+@pytest.mark.parametrize("repeats", [1, 2, 3])
+def test_a_model_that_tells_one_typo_from_another_is_not_given_up_on(repeats):
+    """As a transformer far from its edge: each typo moves the score a little, and one of them flips it."""
+    text, typos = (
+        " ".join(["the story of these people is really quite long and wonderful"] * repeats),
+        WordSwapTypos(),
+    )
+    fatal = typos.substitutes_at("wonderful", 0)
+    broken = 0
+    for typo in fatal:
+        model = weighing(lambda word, typo=typo: -30 * (word == typo) + Random(word).random() / 1000, 8)
+        found, gate = attack(text, model, load_edits("typos", None))
+        broken += bool(found.edits)
+        assert found.edits or gate.queries > len(typos.slots(text))
+    assert broken > len(fatal) / 2
+
+
+def test_a_model_to_which_a_words_typos_are_all_alike_is_soon_left():
+    text = " ".join(["the story of these people is really quite long and wonderful"] * 2)
+    found, gate = attack(
+        text, weighing(lambda word: (word in text.split()) / 100, 8), load_edits("typos", None)
+    )
+    assert found.stop.ending == "held"
+    assert gate.queries < 2 * len(WordSwapTypos().slots(text))
 
 
 def test_kinds_together_break_what_none_breaks_alone():

@@ -21,11 +21,10 @@ from textattack_hydra.evolution.solutions import Solution
 from textattack_hydra.substitutes.priors import guess_effects, load_priors, stock_passages
 
 MIXED = "mixed"
-# The most queries to wait for a smaller flip: so many, and so many more for each place. The slips of one word
-# do much the same, most forms do nothing, and a mixed search starts from all that the others were told.
-WAITS = {TYPOS: (3, 2), FORMS: (0, 0.6), LOOKALIKES: (4, 2), PADDING: (30, 0), MIXED: (4, 0)}
-LONGER_WITH_LABELS = 3
-LEAST_ODDS_OF_A_TYPO = -1.75  # in standard deviations
+# The most queries to wait for a flip: so many, and so many more for each place. The slips of one word do much
+# the same, padding has two places, and a mixed search starts from all that the others were told.
+WAITS = dict.fromkeys((TYPOS, FORMS, LOOKALIKES), (9, 6)) | {PADDING: (90, 0), MIXED: (12, 0)}
+LEAST_ODDS_OF_A_TYPO = -3.0  # in standard deviations
 
 
 class Fast:
@@ -86,7 +85,6 @@ class FastText:
     def _effort_for_kind(self, effort: Effort) -> Effort:
         least, a_place = WAITS[self.kind]
         wait = effort.patience * (least + a_place * len(self._problem.sizes))
-        wait *= 1 if self.margins else LONGER_WITH_LABELS
         effort = effort._replace(longest_wait=wait, polish=0)  # one slip or passage is as good as another
         if self.kind != TYPOS:
             return effort

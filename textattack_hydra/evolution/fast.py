@@ -210,15 +210,17 @@ class _Search:
         return [edits for edits in offspring if edits not in pushed]
 
     def _choices_matter(self, belief: Belief) -> bool:
-        """Whether a second choice at the most promising position gets another answer than the first.
+        """Whether another choice for the most promising edit that was tried gets another answer.
 
         To a bag of words, a word's typos are all the same. A transformer may ignore seven and fall to one.
         """
-        singles = (edits[0] for edits in self.seen if len(edits) == 1)
-        for first in [] if self.choices_matter else sorted(singles, key=lambda e: -belief.posterior.mean[e]):
+        promise = belief.posterior.mean
+        tried = {edit: edits for edits in self.asked.values() for edit in edits}
+        for first in [] if self.choices_matter else sorted(tried, key=lambda edit: -promise[edit]):
             others = np.flatnonzero(belief.same_position[first] & ~belief.banned & (belief.tried == 0))
             if len(others):
-                pair: list[Edits] = [(first,), (int(others[belief.posterior.mean[others].argmax()]),)]
+                second = int(others[promise[others].argmax()])
+                pair = [tried[first], tuple(second if edit == first else edit for edit in tried[first])]
                 self._ask(pair[1:], belief)
                 one, other = self.problem.evaluate([*map(self._solution, pair)])
                 self.choices_matter = one != other
