@@ -74,6 +74,17 @@ def test_a_folder_without_lessons_is_refused(tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+def test_edited_lessons_are_read_whole_or_the_damaged_line_is_named(tmp_path):
+    run(tmp_path, "first", SCORES, rows=3)
+    file, given = tmp_path / "first" / LESSONS, {"learn_from": tmp_path / "first", "seed": 1, "rows": 3}
+    clean, lines = run(tmp_path, "clean", SCORES, **given), file.read_text().splitlines()
+    file.write_text("\r\n \n".join(lines) + "\n\n")
+    assert run(tmp_path, "spaced", SCORES, **given) == clean
+    file.write_text(f'{lines[0]}\n["a", 0, 0, {{"words": [], "classes": {{"yes": NaN}}}}]\n')
+    with pytest.raises(SetupError, match=r"Line 2 of .* is damaged"):
+        run(tmp_path, "damaged", SCORES, **given)
+
+
 def test_an_audit_learns_by_default_and_hands_on_to_its_successor(tmp_path):
     data = write_rows(tmp_path / "rows.csv", VICTIM.rows(10))
     assert list(audit(data, VICTIM, tmp_path / "old", **OPTIONS)["attacks"]) == [SCORES]

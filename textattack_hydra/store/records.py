@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NoReturn
 
 import msgspec
 
@@ -71,11 +71,15 @@ def read_lines[Line](path: Path, kind: type[Line]) -> Iterator[Line]:
         return
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
-            if line.endswith(b"\n"):
+            if line.endswith(b"\n") and not line.isspace():
                 try:
-                    yield msgspec.convert(json.loads(line), kind)
+                    yield msgspec.convert(json.loads(line, parse_constant=_no_number), kind)
                 except ValueError as error:
                     raise SetupError(f"Line {number} of {path} is damaged. Delete that line.") from error
+
+
+def _no_number(name: str) -> NoReturn:
+    raise ValueError(f"{name} is no number in JSON.")
 
 
 def read_records(folder: str | Path) -> Iterator[Record]:
