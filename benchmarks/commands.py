@@ -32,14 +32,11 @@ def from_the_shell(command, first, options):
 
 
 def from_python(command, first, options):
-    """In a process that has done the same before, as a notebook has."""
     if " " in command:
         return ""
-    for out in ("warm", "timed"):
-        began = time.process_time()
-        own = options | ({"out": f"{options['out']}-{out}"} if "out" in options else {})
-        getattr(textattack_hydra, command)(*first, **own)
-    return f"{time.process_time() - began:.1f} s"
+    began = time.process_time()
+    getattr(textattack_hydra, command)(*first, **options)
+    return f"{time.process_time() - began:,.1f} s"
 
 
 def rows_of(name, data):
@@ -49,7 +46,7 @@ def rows_of(name, data):
     return reviews.head(100 if name == INPUTS[0] else 10_000)
 
 
-def measure_all(name, data, measures):
+def measure_all(name, data, measure, quick):
     linear, bert = (victims.ensure(kind, "mr", data) for kind in ("linear", "bert"))
     rows_of(name, data).to_csv("rows.csv", index=False)
     pd.read_csv(victims.training_file("mr", data)).tail(20).to_csv("held.csv", index=False)
@@ -66,27 +63,28 @@ def measure_all(name, data, measures):
     }
     if name == INPUTS[2]:  # refitted on so few texts, the model gives one class
         commands["`harden`, typos"][2].update(held_out=None)
-    columns = [{} for _ in measures]
-    for column, measure in zip(columns, measures, strict=True):
-        for title, parts in commands.items():
-            column[title] = measure(*parts)
-            print(f"{name}, {title}: {column[title]}", file=sys.stderr)  # the whole takes two hours
-    return columns
+    if quick:
+        del commands["`audit`"]
+    column = {}
+    for title, parts in commands.items():
+        column[title] = measure(*parts)
+        print(f"{name}, {title}: {column[title]}", file=sys.stderr)  # the whole takes hours
+    return column
 
 
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--inputs", nargs="+", choices=INPUTS, default=INPUTS)
+    arguments.add_argument("--python", action="store_true", help="in a process that has loaded everything")
+    arguments.add_argument("--quick", action="store_true", help="leave the default audit out")
     chosen, columns = arguments.parse_args(), {}
-    data = chosen.data.resolve()
-    for name in chosen.inputs:
-        measures = [from_the_shell, from_python] if name == INPUTS[0] else [from_the_shell]
+    data, measure = chosen.data.resolve(), from_python if chosen.python else from_the_shell
+    warm_up = INPUTS[:1] if chosen.python else ()
+    for name in (*warm_up, *chosen.inputs):
         with TemporaryDirectory() as folder, chdir(folder):
-            columns.update(zip([name, "from Python"], measure_all(name, data, measures), strict=False))
-    titles = dict.fromkeys(title for cells in columns.values() for title in cells)
-    print_table(
-        ["command", *columns], [[t, *(cells.get(t, "") for cells in columns.values())] for t in titles]
-    )
+            columns[name] = measure_all(name, data, measure, chosen.quick)
+    rows = [[title, *(columns[name][title] for name in chosen.inputs)] for title in columns[name]]
+    print_table(["command", *chosen.inputs], rows)
 
 
 if __name__ == "__main__":

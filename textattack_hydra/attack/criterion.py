@@ -13,10 +13,9 @@ from textattack_hydra.evolution.problem import Outcome
 from textattack_hydra.stops import Stop
 from textattack_hydra.victims.answers import Answer
 from textattack_hydra.victims.classes import Classes, class_key
+from textattack_hydra.victims.odds import odds
 
 Target = int | str | Mapping[Any, Any] | None
-
-TINY = 1e-15  # keeps the log-odds of a probability of 0 finite
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class Criterion:
             obstacle, wanted = others.pop(self.label, 0.0), list(others.values())
         else:
             wanted, obstacle = [others.pop(self.target, 0.0)], max(others.values())
-        margins = tuple([math.log((p + TINY) / (obstacle + TINY)) for p in wanted])
+        margins = tuple([math.log(odds(p, obstacle)) for p in wanted])
         return Outcome(success, 1.0 if success else sum(wanted), margins)  # 1 - p would round to 0
 
 

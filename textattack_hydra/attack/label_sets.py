@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass
 
-from textattack_hydra.attack.criterion import TINY, Criterion, Task
+from textattack_hydra.attack.criterion import Criterion, Task
 from textattack_hydra.attack.example import Example
 from textattack_hydra.evolution.problem import Outcome
 from textattack_hydra.stops import Stop
 from textattack_hydra.victims.answers import Answer
 from textattack_hydra.victims.classes import Classes
 from textattack_hydra.victims.label_sets import members
+from textattack_hydra.victims.odds import odds
 
 SLOPE = 0.1  # of a score that lies on the wrong side of a half, where a model has thresholds of its own
 
@@ -52,7 +53,7 @@ class SetCriterion(Criterion):
 def _log_odds(score: float, is_given: bool) -> float:
     """Positive just when the label is given, and rising with the score."""
     score = max(score, 0.5 + SLOPE * score) if is_given else min(score, 0.5 - SLOPE * (1 - score))
-    return math.log((score + TINY) / (1 - score + TINY))
+    return math.log(odds(score))
 
 
 class SetTask(Task):

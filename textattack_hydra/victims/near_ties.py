@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 
 from textattack_hydra.victims.answers import Answer
+from textattack_hydra.victims.odds import odds
 
 # In log-odds. An answer stands if its lead is more than the least, and so many times the largest error.
 LEAST_LEAD, SAFETY = 0.25, 3
-TINY = 1e-9
+FLOOR = 1e-9  # an error among smaller probabilities does not matter
 
 
 @dataclass
@@ -29,8 +30,8 @@ def _lead(answer: Answer) -> float:
     if answer.scale == "labels":  # each has its threshold at a half
         return min(abs(_log_odds(score)) for score in answer.scores.values())
     *_, second, first = sorted(answer.scores.values())
-    return math.log((first + TINY) / (second + TINY))
+    return _log_odds(first, second)
 
 
-def _log_odds(probability: float) -> float:
-    return math.log((probability + TINY) / (1 - probability + TINY))
+def _log_odds(probability: float, against: float | None = None) -> float:
+    return math.log(odds(probability, against, FLOOR))

@@ -8,10 +8,9 @@ from textattack_hydra.errors import SetupError
 from textattack_hydra.victims.answers import Answer
 from textattack_hydra.victims.classes import NONE, Classes
 from textattack_hydra.victims.label_sets import joined, members
+from textattack_hydra.victims.odds import TINY, odds
 
 __all__ = ["NONE", "LabelThresholds", "Thresholds"]
-
-TINY = 1e-15
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Thresholds:
         top = max(rest, key=rest.__getitem__)
         weights = {name: score / rest[top] for name, score in rest.items()}
         scores = {name: answer.scores.get(name, 0.0) for name in self.by_class}
-        weights |= {name: _odds(score) / _odds(self.by_class[name]) for name, score in scores.items()}
+        weights |= {name: odds(score) / odds(self.by_class[name]) for name, score in scores.items()}
         reached = [name for name, score in scores.items() if score >= self.by_class[name]]
         total = sum(weights.values())
         shifted = {name: weight / total for name, weight in weights.items()}
@@ -67,9 +66,5 @@ class LabelThresholds(Thresholds):
         scores, given = dict(answer.scores), set(members(answer.label)) - self.by_class.keys()
         for name, threshold in self.by_class.items():
             given |= {name} if scores[name] >= threshold else set()
-            scores[name] = _odds(scores[name]) / (_odds(scores[name]) + _odds(threshold))
+            scores[name] = odds(scores[name]) / (odds(scores[name]) + odds(threshold))
         return answer._replace(label=joined(given, scores), scores=scores)
-
-
-def _odds(probability: float) -> float:
-    return (probability + TINY) / (1 - probability + TINY)
