@@ -214,9 +214,11 @@ class _Search:
 
         To a bag of words, a word's typos are all the same. A transformer may ignore seven and fall to one.
         """
+        if self.choices_matter:
+            return True
         promise = belief.posterior.mean
         tried = {edit: edits for edits in self.asked.values() for edit in edits}
-        for first in [] if self.choices_matter else sorted(tried, key=lambda edit: -promise[edit]):
+        for first in sorted(tried, key=lambda edit: -promise[edit]):
             others = np.flatnonzero(belief.same_position[first] & ~belief.banned & (belief.tried == 0))
             if len(others):
                 second = int(others[promise[others].argmax()])
@@ -232,7 +234,7 @@ class _Search:
 
     def _explore(self, proposer: Proposer, generation: int, has_bets: bool) -> Edits | None:
         size = self.allowed_size
-        if self.pusher and self.pusher.is_ready:  # no need for more edits than a success may have
+        if self._ready_pusher:  # no need for more edits than a success may have
             size = int(min(size, self.fewest, self.problem.cap))
             return proposer.near_boundary(size, daring=1 if self.fewest == math.inf else 0.6)
         if self.fewest < math.inf and has_bets:
